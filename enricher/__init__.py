@@ -1,0 +1,1 @@
+"""Automatic subject headings and class marks for a library's e-books."""

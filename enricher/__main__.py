@@ -1,0 +1,3 @@
+from enricher.cli.main import main
+
+main()

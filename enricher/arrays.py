@@ -1,0 +1,79 @@
+"""The array shapes that kernels share."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+Array = NDArray[Any]
+
+
+def offsets_of(lengths: Array | Sequence[int]) -> Array:
+    return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+
+
+def spans(starts: Array, lengths: Array) -> Array:
+    """All positions of the given stretches, one after another."""
+    offsets = offsets_of(lengths)
+    positions: Array = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return positions
+
+
+class Rows(NamedTuple):
+    """A sparse matrix: row `i` has `ids` and `values` from `offsets[i]` to `offsets[i + 1]`. Kernels take it whole."""
+
+    offsets: Array  # int64
+    ids: Array
+    values: Array
+
+    @classmethod
+    def of(cls, rows: Iterable[Sequence[int]]) -> "Rows":
+        listed = list(rows)
+        ids = np.fromiter(chain.from_iterable(listed), np.int32)
+        return cls(offsets_of([len(row) for row in listed]), ids, np.ones(len(ids), np.float32))
+
+    @classmethod
+    def of_matrix(cls, matrix: "csr_array") -> "Rows":
+        return cls(
+            matrix.indptr.astype(np.int64),
+            matrix.indices.astype(np.int32, copy=False),
+            matrix.data.astype(np.float32, copy=False),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(
+            offsets_of(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.ids for part in parts]),
+            np.concatenate([part.values for part in parts]),
+        )
+
+    @property
+    def height(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.offsets)
+
+    def row(self, index: int) -> Array:
+        return self.ids[self.offsets[index] : self.offsets[index + 1]]
+
+    def take(self, indices: Array) -> "Rows":
+        lengths = self.lengths[indices]
+        positions = spans(self.offsets[indices], lengths)
+        return Rows(offsets_of(lengths), self.ids[positions], self.values[positions])
+
+    def matrix(self, width: int) -> "csr_array":
+        from scipy.sparse import csr_array  # serving does without scipy
+
+        offsets = self.offsets.astype(np.int32) if self.offsets[-1] < 2**31 else self.offsets
+        return csr_array((self.values, self.ids, offsets), shape=(self.height, width))
+
+    def transposed(self, width: int) -> "Rows":
+        return Rows.of_matrix(self.matrix(width).T.tocsr())

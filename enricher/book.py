@@ -1,0 +1,38 @@
+"""A book, whatever file or catalogue it came from."""
+
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+Target = Literal["subjects", "classes"]
+TARGETS: tuple[Target, ...] = get_args(Target)
+
+TEXT_FIELDS = ("title", "contents", "abstract", "fulltext")
+RECORD_FIELDS = ("authors", "publisher", "series", "year", "language", "type", "isbn", "keywords", "lcc", "packages")
+# All that a model may read. A book's own labels are never among them.
+FIELDS = TEXT_FIELDS + RECORD_FIELDS
+
+
+class Book(Struct, frozen=True, gc=False):
+    id: str
+    type: str = ""
+    electronic: bool = False
+    language: str = ""
+    title: str = ""
+    authors: tuple[str, ...] = ()
+    publisher: str = ""
+    series: tuple[str, ...] = ()
+    year: str = ""
+    isbn: tuple[str, ...] = ()
+    contents: str = ""
+    abstract: str = ""
+    fulltext: str = ""
+    keywords: tuple[str, ...] = ()
+    lcc: tuple[str, ...] = ()
+    packages: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+
+    def gold(self, target: Target) -> tuple[str, ...]:
+        """The labels that a person gave the book: URIs, notations or names."""
+        return self.subjects if target == "subjects" else self.classes

@@ -1,0 +1,53 @@
+"""What every subcommand gets as `click.pass_obj`."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from enricher.book import Book
+from enricher.errors import SetAside
+
+if TYPE_CHECKING:
+    from enricher.config.file import Config
+
+SOME_SET_ASIDE = 3  # exit status
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+class Invocation:
+    def __init__(self, config_path: Path | None) -> None:
+        self.config_path = config_path
+        self.records_set_aside = 0
+
+    @cached_property
+    def config(self) -> "Config":
+        """The configuration file's settings, or the defaults."""
+        from enricher.config.file import Config, read_config
+
+        return read_config(self.config_path) if self.config_path else Config()
+
+    def required_config(self) -> "Config":
+        if not self.config_path:
+            raise click.UsageError("This needs `enricher --config FILE ...`. `enricher init` writes such a file.")
+        return self.config
+
+    def set_aside(self, record: SetAside) -> None:
+        self.records_set_aside += 1
+        click.echo(f"Set aside: {record}", err=True)
+
+    def usable(self, records: Iterable[Book | SetAside]) -> Iterator[Book]:
+        for record in records:
+            if isinstance(record, SetAside):
+                self.set_aside(record)
+            else:
+                yield record
+
+    def books(self, files: Iterable[Path]) -> Iterator[Book]:
+        from enricher.readers.books import read_books
+
+        for path in files:
+            yield from self.usable(read_books(path, self.config.marc))

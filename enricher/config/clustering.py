@@ -1,0 +1,5 @@
+from enricher.config.section import Section
+
+
+class ClusteringSettings(Section):
+    pass

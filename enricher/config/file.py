@@ -1,0 +1,70 @@
+"""The configuration file as a whole."""
+
+import tomllib
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, ValidationError
+
+from enricher.book import Target
+from enricher.config.clustering import ClusteringSettings
+from enricher.config.daemon import DaemonSettings, FolderSettings, MetricsSettings, StagingSettings
+from enricher.config.marc import MarcSettings
+from enricher.config.review import ApiSettings, ExportSettings, ReviewSettings
+from enricher.config.section import Location, Section
+from enricher.config.solr import SolrSettings
+from enricher.config.targets import ClassesSettings, SubjectsSettings
+from enricher.config.training import TrainingSettings
+from enricher.errors import ConfigError
+
+
+class Config(Section):
+    """enricher's settings, each with its default. Relative paths start at this file's folder."""
+
+    catalogue: Literal["folder", "solr"] = Field(
+        default="folder", description='Where the books are: "folder" (MARC files) or "solr".'
+    )
+    state: Location = Field(default=Path("state"), description="The folder of the store and the models.")
+
+    # An absent table is validated as an empty one, so that its default paths start at the file's folder too.
+    subjects: SubjectsSettings = Field(default_factory=dict)
+    classes: ClassesSettings = Field(default_factory=dict)
+    folder: FolderSettings = Field(default_factory=dict)
+    solr: SolrSettings = Field(default_factory=dict)
+    marc: MarcSettings = Field(default_factory=dict)
+    training: TrainingSettings = Field(default_factory=dict)
+    daemon: DaemonSettings = Field(default_factory=dict)
+    staging: StagingSettings = Field(default_factory=dict)
+    clustering: ClusteringSettings = Field(default_factory=dict)
+    review: ReviewSettings = Field(default_factory=dict)
+    export: ExportSettings = Field(default_factory=dict)
+    api: ApiSettings = Field(default_factory=dict)
+    metrics: MetricsSettings = Field(default_factory=dict)
+
+    def target(self, target: Target) -> SubjectsSettings:
+        return self.subjects if target == "subjects" else self.classes
+
+    @property
+    def store_path(self) -> Path:
+        return self.state / "enricher.sqlite"
+
+    @property
+    def current_model(self) -> Path:
+        """A link to the model in use, switched by one rename."""
+        return self.state / "models" / "current"
+
+
+def read_config(path: Path) -> Config:
+    try:
+        settings = tomllib.loads(path.read_text("utf-8-sig"))
+        return Config.model_validate(settings, context={"folder": path.absolute().parent})
+    except ValidationError as error:
+        # Values are left out: one may be a password.
+        faults = (
+            f"  {'.'.join(map(str, fault['loc']))}: "
+            + ("no such setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, "))
+            for fault in error.errors()
+        )
+        raise ConfigError("\n".join((f"{path}: wrong settings", *faults))) from None
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"{path}: {error}") from error

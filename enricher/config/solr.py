@@ -1,0 +1,5 @@
+from enricher.config.section import Section
+
+
+class SolrSettings(Section):
+    pass

@@ -1,0 +1,68 @@
+"""What scorers return, and what a cataloguer is shown of it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from enricher.arrays import Array
+from enricher.vocabulary import Label
+
+NO_LABEL = -1
+
+
+class Cut(NamedTuple):
+    """Keep every suggestion scoring `threshold` or more, padded to `at_least` and capped at `at_most`."""
+
+    threshold: float
+    at_least: int
+    at_most: int
+
+    @classmethod
+    def best(cls, limit: int) -> "Cut":
+        return cls(0.0, limit, limit)
+
+
+class Suggestions(NamedTuple):
+    """For each book a row of label positions, best first, padded with NO_LABEL and a score of 0."""
+
+    ids: Array  # int32 [books, k]
+    scores: Array  # float32 [books, k]
+
+    @classmethod
+    def blank(cls, books: int, k: int) -> "Suggestions":
+        return cls(np.full((books, k), NO_LABEL, np.int32), np.zeros((books, k), np.float32))
+
+    def cut(self, rule: Cut) -> "Suggestions":
+        ids, scores = self.ids[:, : rule.at_most], self.scores[:, : rule.at_most]
+        kept = (scores >= rule.threshold) | (np.arange(ids.shape[1]) < rule.at_least)
+        return Suggestions(np.where(kept, ids, np.int32(NO_LABEL)), np.where(kept, scores, np.float32(0)))
+
+
+class SimilarBook(Struct, frozen=True, array_like=True, gc=False):
+    id: str
+    title: str
+
+
+class Evidence(Struct, omit_defaults=True, gc=False):
+    """Why a label is proposed. Words are spelt as they stand in the book."""
+
+    named: str = ""  # where the book names the label itself
+    words: tuple[str, ...] = ()
+    facts: tuple[tuple[str, str], ...] = ()  # a field of the book and its value: ("authors", "Kahl, Ida")
+    similar: tuple[int, ...] = ()  # positions in `Proposals.similar` of the books that have this label
+
+
+class Proposal(Struct, gc=False):
+    label: Label
+    score: float
+    evidence: Evidence | None = None
+
+
+class Proposals(Struct, gc=False):
+    """One book's list for one target."""
+
+    items: list[Proposal]
+    quality: float  # the expected share of the book's true labels that head the list
+    similar: tuple[SimilarBook, ...] = ()
+    reason: str = ""  # why the list is empty

@@ -1,5 +1,6 @@
 """A book, whatever file or catalogue it came from."""
 
+import re
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -36,3 +37,8 @@ class Book(Struct, frozen=True, gc=False):
     def gold(self, target: Target) -> tuple[str, ...]:
         """The labels that a person gave the book: URIs, notations or names."""
         return self.subjects if target == "subjects" else self.classes
+
+
+def main_title(book: Book) -> str:
+    """What editions and print twins share: the title before any subtitle, without case or punctuation."""
+    return " ".join(re.findall(r"\w{2,}", book.title.partition(" : ")[0].lower()))

@@ -1,12 +1,13 @@
 """The configuration file as a whole."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from enricher.book import Target
+from enricher.book import TARGETS, Target
 from enricher.config.clustering import ClusteringSettings
 from enricher.config.daemon import DaemonSettings, FolderSettings, MetricsSettings, StagingSettings
 from enricher.config.marc import MarcSettings
@@ -16,6 +17,8 @@ from enricher.config.solr import SolrSettings
 from enricher.config.targets import ClassesSettings, SubjectsSettings
 from enricher.config.training import TrainingSettings
 from enricher.errors import ConfigError
+from enricher.suggestions import Cut
+from enricher.vocabulary import Vocabulary
 
 
 class Config(Section):
@@ -43,6 +46,16 @@ class Config(Section):
 
     def target(self, target: Target) -> SubjectsSettings:
         return self.subjects if target == "subjects" else self.classes
+
+    def cuts(self) -> dict[Target, Cut]:
+        settings = {target: self.target(target) for target in TARGETS}
+        return {target: Cut(own.threshold, own.at_least, own.at_most) for target, own in settings.items()}
+
+    def barred(self, vocabularies: Mapping[Target, Vocabulary]) -> dict[Target, set[int]]:
+        return {
+            target: vocabulary.barred(self.target(target).retired, self.target(target).blocked)
+            for target, vocabulary in vocabularies.items()
+        }
 
     @property
     def store_path(self) -> Path:

@@ -14,6 +14,9 @@ class SubjectsSettings(Section):
         description="The vocabulary file. Without one, the labels met in training are the vocabulary.",
         examples=[Path("vocabulary.tsv")],
     )
+    language: str = Field(
+        default="", description='The language of the names shown, such as "de", where the vocabulary has several.'
+    )
     retired: str = Field(
         default="",
         description="Labels whose whole notation matches this regular expression are never proposed. "

@@ -1,0 +1,114 @@
+"""One stemmer for German and English, so that cognates meet: "Elektronik" and "electronics" have the same stem.
+
+Records mix the two languages, and headings are often not in the book's language, so a stemmer per language would keep
+apart what belongs together.
+"""
+
+import unicodedata
+
+import numpy as np
+
+from enricher.arrays import Array
+from enricher.cores import kernel
+from enricher.text.table import EMPTY_HASH, mixed
+from enricher.text.tokens import Tokens
+
+LONGEST = 64  # letters of a word that count
+SHORTEST_STEM = 4
+
+# Endings as they look after respelling, and what replaces them. The first that fits is taken, up to three times.
+_ENDINGS = (
+    "isierung:is isation:is icierung:ic ication:ic ierung: ation: ierend: iert: ieren: ating: ated: ate: "
+    "ischem:ic ischer:ic ischen:ic isches:ic ische:ic isch:ic icali:ic ical:ic "
+    "itaten:it itat:it ities:it iti:it ismus:ism ungen: ung: ing: ed: "
+    "ien: ies: ie: ern: em: en: er: es: um: us: e: s: i: a:"
+)
+
+
+def _spelling_table() -> Array:
+    """Latin letters without their accents, and one letter for those that the two languages swap."""
+    plain = [unicodedata.normalize("NFD", chr(code))[0] for code in range(0x250)]
+    return np.array([ord(letter) for letter in "".join(plain).translate(str.maketrans("kzyß", "ccis"))], np.uint16)
+
+
+def _ending_table() -> tuple[Array, Array]:
+    """Rows of (letters to match, letters to drop, ending reversed...), grouped by last letter, and where each starts."""
+    rules = sorted((rule.split(":") for rule in _ENDINGS.split()), key=lambda rule: rule[0][-1])
+    table = np.zeros((len(rules), 12), np.uint16)
+    for row, (ending, kept) in zip(table, rules, strict=True):
+        row[: len(ending) + 3] = len(ending), len(ending) - len(kept), ord(kept[-1:] or "\0"), *map(ord, ending[::-1])
+    return table, np.searchsorted(table[:, 3], np.arange(129))
+
+
+_SPELLING = _spelling_table()
+_RULES, _FIRST_RULE = _ending_table()
+_F, _H, _P, _T = map(ord, "fhpt")
+_VOWELS = np.isin(np.arange(128), list(b"aeiou0123456789+"))
+
+
+@kernel
+def respell(letters: Array, start: int, end: int, word: Array) -> int:
+    """Write the word's common spelling into `word`, and return its length."""
+    length, previous = 0, 0
+    long = end - start >= SHORTEST_STEM  # short words are mostly acronyms
+    for at in range(start, min(end, start + LONGEST)):
+        letter = int(letters[at])
+        if long and letter < len(_SPELLING):
+            letter = int(_SPELLING[letter])
+            if letter == _H and previous == _P:
+                word[length - 1] = previous = _F
+                continue
+            if (letter == _H and previous == _T) or (letter == previous and letter < 128 and not _VOWELS[letter]):
+                continue
+        word[length] = previous = letter
+        length += 1
+    return length
+
+
+@kernel
+def shorten(word: Array, start: int, end: int) -> tuple[int, int]:
+    """Where the stem of `word[start:end]` ends, and its last letter, which an ending may have replaced."""
+    last = int(word[end - 1])
+    for _ in range(3):
+        if last >= 128 or last != word[end - 1]:
+            break
+        found = -1
+        for rule in range(_FIRST_RULE[last], _FIRST_RULE[last + 1]):
+            size = int(_RULES[rule, 0])
+            if end - start - int(_RULES[rule, 1]) < SHORTEST_STEM:
+                continue
+            same = 1
+            while same < size and word[end - 1 - same] == _RULES[rule, 3 + same]:
+                same += 1
+            if same == size:
+                found = rule
+                break
+        if found < 0:
+            break
+        end -= int(_RULES[found, 1])
+        last = int(_RULES[found, 2]) if _RULES[found, 2] else int(word[end - 1])
+    return end, last
+
+
+@kernel
+def stem_hash(word: Array, start: int, end: int) -> np.uint64:
+    end, last = shorten(word, start, end)
+    value = EMPTY_HASH
+    for at in range(start, end - 1):
+        value = mixed(value, word[at])
+    return mixed(value, last)
+
+
+def stems(tokens: Tokens) -> Array:
+    """The hash of each token's stem, or 0 for a stop word."""
+    return _stems(tokens.letters, tokens.starts, tokens.ends, tokens.stop)
+
+
+@kernel
+def _stems(letters: Array, starts: Array, ends: Array, stop: Array) -> Array:
+    hashes = np.zeros(len(starts), np.uint64)
+    word = np.empty(LONGEST, np.uint16)
+    for token in range(len(starts)):
+        if not stop[token]:
+            hashes[token] = stem_hash(word, 0, respell(letters, starts[token], ends[token], word))
+    return hashes

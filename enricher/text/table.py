@@ -1,0 +1,68 @@
+"""Hashes of words, and a table that numbers them. It is one array, so a model maps it instead of building it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from enricher.arrays import Array
+from enricher.cores import kernel
+
+EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
+_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel
+def mixed(value: Any, addition: Any) -> np.uint64:
+    """Extend a hash by a letter or a number. Stored models depend on this function."""
+    product = (np.uint64(value) ^ np.uint64(addition)) * _SPREAD
+    return product ^ (product >> np.uint64(32))
+
+
+class Table(NamedTuple):
+    """Open addressing. A slot holds a hash's upper 38 bits and its number plus one: a lookup reads one cache line."""
+
+    slots: Array
+
+    @classmethod
+    def of(cls, hashes: Array) -> "Table":
+        """Number distinct hashes by their position."""
+        return cls(_filled(hashes, 1 << int(1.6 * len(hashes) + 1).bit_length()))
+
+    def find(self, hashes: Array) -> Array:
+        return _find_all(self.slots, hashes)
+
+
+_NUMBER_BITS = np.uint64(26)
+_NUMBER = np.uint64((1 << 26) - 1)
+
+
+@kernel
+def find(slots: Array, value: np.uint64) -> int:
+    """The hash's number, or -1."""
+    last = np.uint64(len(slots) - 1)
+    at = value & last
+    while slots[at]:
+        if slots[at] >> _NUMBER_BITS == value >> _NUMBER_BITS:
+            return int(np.int64(slots[at] & _NUMBER)) - 1
+        at = (at + np.uint64(1)) & last
+    return -1
+
+
+@kernel
+def _find_all(slots: Array, hashes: Array) -> Array:
+    numbers = np.empty(len(hashes), np.int32)
+    for i in range(len(hashes)):
+        numbers[i] = find(slots, hashes[i])
+    return numbers
+
+
+@kernel
+def _filled(hashes: Array, size: int) -> Array:
+    slots = np.zeros(size, np.uint64)
+    last = np.uint64(size - 1)
+    for number in range(len(hashes)):
+        at = hashes[number] & last
+        while slots[at]:
+            at = (at + np.uint64(1)) & last
+        slots[at] = (hashes[number] & ~_NUMBER) | np.uint64(number + 1)
+    return slots

@@ -1,0 +1,131 @@
+"""The SQLite file that holds every proposal and decision."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from enricher.errors import StoreError
+
+APPLICATION_ID = int.from_bytes(b"enri")
+_SCRIPTS = Path(__file__).parent
+# Step n takes a store from format version n to n + 1. A released step is never edited: add one.
+MIGRATIONS: list[tuple[Path, ...]] = [(_SCRIPTS / "schema.sql", _SCRIPTS / "review.sql")]
+_PATIENCE = 60  # seconds to wait for another process's transaction
+
+
+class Store:
+    """Each thread has a connection of its own. Readers never wait; writers take turns."""
+
+    def __init__(self, path: Path) -> None:
+        """Open the store, making or migrating it if need be."""
+        self.path = path
+        self._local = threading.local()
+        # SQLite's own waiting polls, so a busy daemon could keep a cataloguer out.
+        self._turn = threading.Lock()
+        version = format_version(path) if path.exists() else 0
+        if version < len(MIGRATIONS):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(0o600)  # it holds password hashes
+            self._migrate()
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        """For reading. Rows can be indexed by column name."""
+        if not hasattr(self._local, "connection"):
+            opened = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None)
+            opened.row_factory = sqlite3.Row
+            opened.executescript(
+                "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
+                "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 67108864"
+            )
+            self._local.connection = opened
+        connection: sqlite3.Connection = self._local.connection
+        return connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """For writing: all of the block or nothing, and on the disk when it ends. Keep it short; do not nest it."""
+        with self._turn, explained(self.path), self.connection as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+
+    def close(self) -> None:
+        """Close this thread's connection. Those of other threads end with them."""
+        if hasattr(self._local, "connection"):
+            self._local.connection.close()
+            del self._local.connection
+
+    def _migrate(self) -> None:
+        with explained(self.path):
+            self.connection.execute("PRAGMA journal_mode = WAL")
+        with self.transaction() as connection:
+            (version,) = connection.execute("PRAGMA user_version").fetchone()  # another process may have been first
+            for step in MIGRATIONS[version:]:
+                for statement in _statements("\n".join(script.read_text("utf-8") for script in step)):
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit the open transaction."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+def _damaged(path: Path, fault: object) -> StoreError:
+    return StoreError(f"{path}: the store is damaged ({fault}). Put a backup in its place with `enricher restore`.")
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's complaints about the file or the disk into a StoreError."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        kind = getattr(error, "sqlite_errorname", "")
+        if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise _damaged(path, error) from error
+        if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")):
+            raise StoreError(f"{path}: {error}") from error
+        raise
+
+
+@contextmanager
+def read_only(path: Path) -> Iterator[sqlite3.Connection]:
+    with (
+        explained(path),
+        closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", _PATIENCE, uri=True)) as opened,
+    ):
+        yield opened
+
+
+def format_version(path: Path) -> int:
+    """0 for an empty file. Refuses, without writing to it, a file that this release must not use."""
+    with read_only(path) as connection:
+        application, version, tables = connection.execute(
+            "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+        ).fetchone()
+    if tables and application != APPLICATION_ID:
+        raise StoreError(f"{path}: this database is not an enricher store.")
+    if version > len(MIGRATIONS):
+        raise StoreError(
+            f"{path}: the store has format version {version}, and this release knows only up to {len(MIGRATIONS)}. "
+            "Install the newer release again, or restore a backup made by this one."
+        )
+    return int(version)
+
+
+def verify(path: Path) -> None:
+    """Read the whole file, and refuse it if any of it is damaged."""
+    format_version(path)
+    with read_only(path) as connection:
+        (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise _damaged(path, verdict.splitlines()[-1])

@@ -1,0 +1,160 @@
+-- Format version 1. Times are seconds since 1970. No row of `packages`, `labels` or `books` is ever deleted.
+
+CREATE TABLE packages (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    arrived INTEGER NOT NULL DEFAULT (strftime('%s')),
+    revision INTEGER NOT NULL DEFAULT 1,    -- counts changes to what its staging file should hold
+    grouped INTEGER NOT NULL DEFAULT 0      -- 0 once its books have changed, until its topic groups are made again
+);
+
+CREATE TABLE labels (
+    id INTEGER PRIMARY KEY,
+    target TEXT NOT NULL,
+    key TEXT NOT NULL,                      -- Label.key
+    name TEXT NOT NULL,
+    notation TEXT NOT NULL,
+    uri TEXT NOT NULL,
+    UNIQUE (target, key)
+);
+
+CREATE TABLE topic_groups (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,   -- a saved link never leads to another group
+    package INTEGER NOT NULL REFERENCES packages,
+    name TEXT NOT NULL
+);
+CREATE INDEX topic_groups_by_package ON topic_groups (package);
+
+-- Narrow, so that lists and counts are quick. The bulk is in `details` and `marc_records`.
+CREATE TABLE books (
+    id INTEGER PRIMARY KEY,
+    catalogue_id TEXT NOT NULL UNIQUE,
+    package INTEGER NOT NULL REFERENCES packages,
+    title TEXT NOT NULL,
+    -- open: still lacks labels. Otherwise it has no open proposals: indexed (by a person), deleted or unreadable.
+    state TEXT NOT NULL DEFAULT 'open',
+    -- Kept by `mark_changed`. pending: awaits review. accepted, rejected: reviewed, with or without an accepted label.
+    -- none: nothing was proposed, or the book is not open.
+    status TEXT NOT NULL DEFAULT 'none',
+    finished INTEGER NOT NULL DEFAULT 0,    -- a cataloguer is done with it, even if proposals are left undecided
+    topic_group INTEGER,                    -- NULL until the package has been grouped
+    quality REAL NOT NULL DEFAULT 0,        -- from 0 (doubtful) to 1 (sure): the mean over the targets that it lacks
+    notation TEXT NOT NULL DEFAULT '',      -- of its own class, or else of the best proposed one
+    lacks_subjects INTEGER NOT NULL DEFAULT 1,
+    lacks_classes INTEGER NOT NULL DEFAULT 1,
+    model TEXT NOT NULL DEFAULT '',         -- the version that scored it
+    scored INTEGER NOT NULL DEFAULT 0,      -- when
+    stamp TEXT NOT NULL DEFAULT '',         -- Entry.stamp
+    content_hash INTEGER NOT NULL DEFAULT 0,
+    marc_hash INTEGER NOT NULL DEFAULT 0,
+    scoring_hash INTEGER NOT NULL DEFAULT 0,  -- of the model and the settings that shape a list
+    missing_since INTEGER                   -- open, but gone from a catalogue that seems to be reloading
+);
+CREATE INDEX books_by_package ON books (package, status);
+
+CREATE TABLE details (
+    book INTEGER PRIMARY KEY REFERENCES books,
+    record TEXT NOT NULL,                   -- a Book as JSON
+    explanations TEXT NOT NULL              -- dict[Target, Explanation] as JSON; see details.py
+);
+
+-- The catalogue's record as of `books.stamp`.
+CREATE TABLE marc_records (
+    book INTEGER PRIMARY KEY REFERENCES books,
+    marc BLOB NOT NULL
+);
+
+-- What the model said, decided or not. Deleted books keep theirs, in case they come back.
+CREATE TABLE proposals (
+    book INTEGER NOT NULL,
+    label INTEGER NOT NULL,
+    rank INTEGER NOT NULL,                  -- from 0 within the target; also the place of its evidence in `details`
+    score REAL NOT NULL,
+    PRIMARY KEY (book, label)
+) WITHOUT ROWID;
+CREATE INDEX proposals_by_label ON proposals (label);
+
+-- Kept whatever happens to the book or its proposals.
+CREATE TABLE decisions (
+    book INTEGER NOT NULL REFERENCES books,
+    label INTEGER NOT NULL REFERENCES labels,
+    decision TEXT NOT NULL,                 -- a Decision
+    who TEXT NOT NULL,
+    made INTEGER NOT NULL,
+    automatic INTEGER NOT NULL DEFAULT 0,
+    action INTEGER,                         -- decisions made in one stroke are undone as one
+    score REAL,                             -- as proposed then; NULL for a label added by hand
+    model TEXT,
+    PRIMARY KEY (book, label)
+) WITHOUT ROWID;
+
+CREATE TABLE blocked_labels (
+    label INTEGER PRIMARY KEY REFERENCES labels,
+    who TEXT NOT NULL,
+    made INTEGER NOT NULL,
+    action INTEGER
+);
+
+-- What awaits a decision. Hiding rather than deleting makes every undo exact.
+CREATE VIEW open_proposals AS
+SELECT p.book, p.label, p.rank, p.score
+FROM proposals p JOIN books b ON b.id = p.book
+WHERE b.state = 'open' AND NOT b.finished
+    AND p.label NOT IN (SELECT label FROM blocked_labels)
+    AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.book = p.book AND d.label = p.label);
+
+-- Each book's latest change. An output has had all changes up to its `revision` in `deliveries`.
+CREATE TABLE changes (
+    revision INTEGER PRIMARY KEY AUTOINCREMENT,
+    book INTEGER NOT NULL UNIQUE
+);
+
+CREATE TABLE deliveries (
+    output TEXT PRIMARY KEY,
+    settings_hash INTEGER NOT NULL,         -- other settings mean another destination, which has had nothing yet
+    revision INTEGER NOT NULL
+);
+
+CREATE TABLE staging_files (
+    package INTEGER PRIMARY KEY REFERENCES packages,
+    settings_hash INTEGER NOT NULL,
+    revision INTEGER NOT NULL,              -- of the package
+    names TEXT NOT NULL                     -- a JSON list
+);
+
+-- Records that cannot be used, until they change or go.
+CREATE TABLE set_aside (
+    catalogue_id TEXT PRIMARY KEY,
+    stamp TEXT NOT NULL,
+    place TEXT NOT NULL,
+    reason TEXT NOT NULL
+);
+
+-- What the daemon last saw, as JSON: the last good cycle, the catalogue's holdings.
+CREATE TABLE notes (
+    name TEXT PRIMARY KEY,
+    value TEXT NOT NULL
+);
+
+-- The folder catalogue's memory of its files, so that each is read once.
+CREATE TABLE folder_files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    signature TEXT NOT NULL,                -- size, times and the MARC settings
+    modified INTEGER NOT NULL,              -- nanoseconds
+    complete INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (name, signature)
+);
+
+CREATE TABLE folder_records (
+    id INTEGER PRIMARY KEY,
+    catalogue_id TEXT NOT NULL,
+    file INTEGER NOT NULL REFERENCES folder_files ON DELETE CASCADE,
+    stamp TEXT NOT NULL,
+    electronic INTEGER NOT NULL,
+    has_subjects INTEGER NOT NULL,
+    has_classes INTEGER NOT NULL,
+    content BLOB NOT NULL,                  -- an Entry or a SetAside, as MessagePack
+    UNIQUE (catalogue_id, file)
+);
+CREATE INDEX folder_records_by_file ON folder_records (file);

@@ -77,3 +77,23 @@ class Rows(NamedTuple):
 
     def transposed(self, width: int) -> "Rows":
         return Rows.of_matrix(self.matrix(width).T.tocsr())
+
+
+class Strings(NamedTuple):
+    """Many texts in two arrays, so that a model can map them."""
+
+    offsets: Array
+    utf8: Array
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Strings":
+        encoded = [text.encode(errors="replace") for text in texts]
+        return cls(offsets_of(list(map(len, encoded))), np.frombuffer(b"".join(encoded), np.uint8))
+
+    def take(self, indices: Array) -> list[str]:
+        view = self.utf8.data
+        bounds = zip(self.offsets[indices].tolist(), self.offsets[indices + 1].tolist(), strict=True)
+        return [str(view[start:stop], "utf-8") for start, stop in bounds]
+
+    def all(self) -> list[str]:
+        return self.take(np.arange(len(self.offsets) - 1))

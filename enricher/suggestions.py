@@ -38,6 +38,13 @@ class Suggestions(NamedTuple):
         kept = (scores >= rule.threshold) | (np.arange(ids.shape[1]) < rule.at_least)
         return Suggestions(np.where(kept, ids, np.int32(NO_LABEL)), np.where(kept, scores, np.float32(0)))
 
+    def expected_quality(self) -> Array:
+        """The coverage to expect if scores are probabilities: the mean of as many as the book should have labels."""
+        scores = self.scores[:, :20]
+        weights = np.clip(scores.sum(axis=1, keepdims=True).clip(1) - np.arange(scores.shape[1]), 0, 1)
+        quality: Array = (scores * weights).sum(axis=1) / weights.sum(axis=1)
+        return quality
+
 
 class SimilarBook(Struct, frozen=True, array_like=True, gc=False):
     id: str

@@ -16,9 +16,10 @@ from enricher.text.tokens import Tokens
 LONGEST = 64  # letters of a word that count
 SHORTEST_STEM = 4
 
-# Endings as they look after respelling, and what replaces them. The first that fits is taken, up to three times.
+# Endings as they look after respelling, and what replaces them. The first that fits is taken: up to three
+# times, or until one is replaced.
 _ENDINGS = (
-    "isierung:is isation:is icierung:ic ication:ic ierung: ation: ierend: iert: ieren: ating: ated: ate: "
+    "isierung:is isation:is icierung:is ication:is ierung: ation: ierend: iert: ieren: ating: ated: ate: "
     "ischem:ic ischer:ic ischen:ic isches:ic ische:ic isch:ic icali:ic ical:ic "
     "itaten:it itat:it ities:it iti:it ismus:ism ungen: ung: ing: ed: "
     "ien: ies: ie: ern: em: en: er: es: um: us: e: s: i: a:"
@@ -32,7 +33,7 @@ def _spelling_table() -> Array:
 
 
 def _ending_table() -> tuple[Array, Array]:
-    """Rows of (letters to match, letters to drop, ending reversed...), grouped by last letter, and where each starts."""
+    """Rows of (length, letters to drop, new last letter, ending reversed), and the first row for each last letter."""
     rules = sorted((rule.split(":") for rule in _ENDINGS.split()), key=lambda rule: rule[0][-1])
     table = np.zeros((len(rules), 12), np.uint16)
     for row, (ending, kept) in zip(table, rules, strict=True):
@@ -47,7 +48,7 @@ _VOWELS = np.isin(np.arange(128), list(b"aeiou0123456789+"))
 
 
 @kernel
-def respell(letters: Array, start: int, end: int, word: Array) -> int:
+def _respell(letters: Array, start: int, end: int, word: Array) -> int:
     """Write the word's common spelling into `word`, and return its length."""
     length, previous = 0, 0
     long = end - start >= SHORTEST_STEM  # short words are mostly acronyms
@@ -66,16 +67,16 @@ def respell(letters: Array, start: int, end: int, word: Array) -> int:
 
 
 @kernel
-def shorten(word: Array, start: int, end: int) -> tuple[int, int]:
-    """Where the stem of `word[start:end]` ends, and its last letter, which an ending may have replaced."""
+def _shorten(word: Array, end: int) -> tuple[int, int]:
+    """Where the stem of `word[:end]` ends, and its last letter, which an ending may have replaced."""
     last = int(word[end - 1])
     for _ in range(3):
-        if last >= 128 or last != word[end - 1]:
+        if last >= 128:
             break
         found = -1
         for rule in range(_FIRST_RULE[last], _FIRST_RULE[last + 1]):
             size = int(_RULES[rule, 0])
-            if end - start - int(_RULES[rule, 1]) < SHORTEST_STEM:
+            if end - int(_RULES[rule, 1]) < SHORTEST_STEM:
                 continue
             same = 1
             while same < size and word[end - 1 - same] == _RULES[rule, 3 + same]:
@@ -86,15 +87,18 @@ def shorten(word: Array, start: int, end: int) -> tuple[int, int]:
         if found < 0:
             break
         end -= int(_RULES[found, 1])
-        last = int(_RULES[found, 2]) if _RULES[found, 2] else int(word[end - 1])
+        if _RULES[found, 2]:
+            return end, int(_RULES[found, 2])
+        last = int(word[end - 1])
     return end, last
 
 
 @kernel
-def stem_hash(word: Array, start: int, end: int) -> np.uint64:
-    end, last = shorten(word, start, end)
+def stem_hash(letters: Array, start: int, end: int, word: Array) -> np.uint64:
+    """`word` is room to work in, LONGEST letters long."""
+    length, last = _shorten(word, _respell(letters, start, end, word))
     value = EMPTY_HASH
-    for at in range(start, end - 1):
+    for at in range(length - 1):
         value = mixed(value, word[at])
     return mixed(value, last)
 
@@ -110,5 +114,5 @@ def _stems(letters: Array, starts: Array, ends: Array, stop: Array) -> Array:
     word = np.empty(LONGEST, np.uint16)
     for token in range(len(starts)):
         if not stop[token]:
-            hashes[token] = stem_hash(word, 0, respell(letters, starts[token], ends[token], word))
+            hashes[token] = stem_hash(letters, starts[token], ends[token], word)
     return hashes

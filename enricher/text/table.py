@@ -66,3 +66,44 @@ def _filled(hashes: Array, size: int) -> Array:
             at = (at + np.uint64(1)) & last
         slots[at] = (hashes[number] & ~_NUMBER) | np.uint64(number + 1)
     return slots
+
+
+class Tally:
+    """Counts hashes that come in portions, in memory proportional to the distinct ones."""
+
+    def __init__(self) -> None:
+        self._hashes = np.zeros(1, np.uint64)
+        self._counts = np.zeros(1, np.int32)
+        self._distinct = 0
+
+    def add(self, hashes: Array) -> Array:
+        """Return the positions of the hashes met for the first time."""
+        needed = int(1.3 * (self._distinct + len(hashes))) + 1
+        if needed > len(self._hashes):
+            old = self._hashes[self._counts > 0], self._counts[self._counts > 0]
+            self._hashes = np.zeros(1 << needed.bit_length(), np.uint64)
+            self._counts = np.zeros(len(self._hashes), np.int32)
+            _count(self._hashes, self._counts, *old)
+        new = np.flatnonzero(_count(self._hashes, self._counts, hashes, np.ones(len(hashes), np.int32)))
+        self._distinct += len(new)
+        return new
+
+    def commonest(self, most: int, at_least: int = 1) -> tuple[Array, Array]:
+        """Hashes and their counts, the commonest first."""
+        kept = np.flatnonzero(self._counts >= at_least)
+        kept = kept[np.lexsort((self._hashes[kept], -self._counts[kept]))[:most]]
+        return self._hashes[kept], self._counts[kept]
+
+
+@kernel
+def _count(known: Array, counts: Array, hashes: Array, times: Array) -> Array:
+    new = np.zeros(len(hashes), np.bool_)
+    last = np.uint64(len(known) - 1)
+    for i in range(len(hashes)):
+        at = hashes[i] & last
+        while counts[at] and known[at] != hashes[i]:
+            at = (at + np.uint64(1)) & last
+        new[i] = counts[at] == 0
+        known[at] = hashes[i]
+        counts[at] += times[i]
+    return new

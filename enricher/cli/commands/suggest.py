@@ -1,0 +1,46 @@
+import sys
+from itertools import islice
+from pathlib import Path
+
+import click
+
+from enricher.cli.invocation import FILE, FOLDER, Invocation
+from enricher.scorers.names import SCORERS
+
+_BATCH = 2048
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.option("--model", "folder", type=FOLDER, help="The model's folder.  [default: the daemon's model]")
+@click.option("--scorer", type=click.Choice(list(SCORERS)), help="One of the model's scorers.")
+@click.option("--limit", type=click.IntRange(1), help="Give the best N, whatever their scores.", metavar="N")
+@click.option("--explain", is_flag=True, help="Name the words, authors and similar books behind each suggestion.")
+@click.option("--format", "form", type=click.Choice(["table", "jsonl"]), default="table", show_default=True)
+@click.pass_obj
+def suggest(
+    invocation: Invocation,
+    files: tuple[Path, ...],
+    folder: Path | None,
+    scorer: str | None,
+    limit: int | None,
+    explain: bool,
+    form: str,
+) -> None:
+    """Suggest headings and classes for the books in FILES."""
+    if not (folder or invocation.config_path):
+        raise click.UsageError("Name a model with --model.")
+    from enricher.cli import proposal_lines
+    from enricher.model.model import Model
+    from enricher.suggestions import Cut
+
+    config = invocation.config
+    model = Model.load(folder or config.current_model)
+    cuts = {target: Cut.best(limit) if limit else cut for target, cut in config.cuts().items()}
+    barred = config.barred(model.vocabularies)
+    written = proposal_lines.as_json if form == "jsonl" else proposal_lines.as_table
+    books = invocation.books(files)
+    while batch := list(islice(books, _BATCH)):
+        lists = model.propose(batch, cuts, scorer, barred, explain)
+        sys.stdout.buffer.write(b"".join(map(written, batch, lists)))
+    sys.stdout.flush()

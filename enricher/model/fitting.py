@@ -1,0 +1,61 @@
+"""Train a model on indexed books."""
+
+from collections.abc import Collection, Iterable, Mapping
+from datetime import UTC, datetime
+from secrets import token_hex
+from types import MappingProxyType
+
+from enricher.arrays import Rows
+from enricher.book import TARGETS, Book, Target
+from enricher.errors import InputError
+from enricher.model.holdings import Holdings
+from enricher.model.model import Model, readable
+from enricher.model.recipe import Recipe
+from enricher.progress import tracked
+from enricher.scorers.names import scorer_class
+from enricher.scorers.scorer import Lesson
+from enricher.vocabulary import Vocabulary
+
+Rejected = Mapping[Target, Mapping[str, Collection[str]]]
+
+
+def fit_model(
+    books: Iterable[Book],
+    recipe: Recipe = Recipe(),  # noqa: B008 (frozen)
+    vocabularies: Mapping[Target, Vocabulary] = MappingProxyType({}),
+    rejected: Rejected = MappingProxyType({}),
+) -> Model:
+    """A target is left out if no book has a label of its vocabulary. `rejected` gives labels by book id."""
+    recipe.check()
+    indexed = [book for book in tracked(books, "Reading books") if book.subjects or book.classes]
+    taught: dict[Target, Vocabulary] = {}
+    gold: dict[Target, Rows] = {}
+    for target in TARGETS:
+        values = (value for book in indexed for value in book.gold(target))
+        vocabulary = vocabularies.get(target) or Vocabulary.met_in(target, values)
+        labels = Rows.of(vocabulary.positions(book.gold(target)) for book in indexed)
+        if len(labels.ids):
+            taught[target], gold[target] = vocabulary, labels
+    if not taught:
+        cause = "none of their labels is in the vocabulary" if indexed else "no book has subjects or classes"
+        raise InputError(f"There is nothing to learn from these books: {cause}.")
+    turned_down = {
+        target: Rows.of(vocabulary.positions(rejected.get(target, {}).get(book.id, ())) for book in indexed)
+        for target, vocabulary in taught.items()
+    }
+    holdings = Holdings.of(indexed, gold)
+    indexed = readable(indexed, recipe.fields)
+    lesson = Lesson.of(indexed, taught, gold, turned_down)
+    scorers = {name: scorer_class(name).fit(lesson, recipe.parameters_of(name)) for name in recipe.scorers}
+    now = datetime.now(UTC)
+    version = f"{now:%Y%m%d-%H%M%S}-{token_hex(2)}"
+    ancestors = {target: _ancestors(vocabulary) for target, vocabulary in taught.items()}
+    return Model(
+        version, now.isoformat(timespec="seconds"), recipe, lesson.analyser, holdings, ancestors, taught, scorers
+    )
+
+
+def _ancestors(vocabulary: Vocabulary) -> Rows:
+    """Cataloguers do give a heading beside its broader one, but not a class."""
+    classes = vocabulary.target == "classes"
+    return Rows.of(sorted(vocabulary.ancestors(position)) if classes else [] for position in range(len(vocabulary)))

@@ -1,0 +1,220 @@
+"""A trained model: books in, suggestions out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from enricher.arrays import Array, Rows
+from enricher.book import FIELDS, Book, Target, main_title
+from enricher.cores import in_stretches, kernel
+from enricher.errors import ModelError
+from enricher.model import folder
+from enricher.model.evidence import evidence_of
+from enricher.model.holdings import Holdings
+from enricher.model.recipe import Recipe
+from enricher.scorers.names import ENSEMBLE, scorer_class
+from enricher.scorers.scorer import Explaining, Grounds, Scorer
+from enricher.suggestions import Cut, Proposal, Proposals, Suggestions
+from enricher.text.analyser import Analyser, Batch
+from enricher.vocabulary import Label, Vocabulary
+
+Barred = Mapping[Target, Collection[int]]
+NO_TEXT = "The record has no words, authors or class marks that the model knows."
+NO_MATCH = "Nothing in the record points to a label."
+_NONE_BARRED: Barred = MappingProxyType({})
+_SPARE = 80  # further labels to ask a scorer for, where some may be struck out
+
+
+class _Stored(NamedTuple):
+    version: str
+    trained_at: str
+    recipe: Recipe
+    analyser: Analyser
+    holdings: Holdings
+    ancestors: dict[Target, Rows]
+    labels: dict[Target, Array]  # JSON
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    version: str
+    trained_at: str
+    recipe: Recipe
+    analyser: Analyser
+    holdings: Holdings
+    ancestors: dict[Target, Rows]  # the broader labels that each may not be proposed with
+    vocabularies: dict[Target, Vocabulary]
+    scorers: dict[str, Scorer]
+
+    @classmethod
+    def load(cls, path: Path) -> "Model":
+        path = path.resolve()  # a link may be switched meanwhile
+        contents = folder.read(path)
+        *shared, labels = folder.restore(path, [contents[key] for key in _Stored._fields], _Stored)
+        vocabularies = {
+            target: Vocabulary(target, msgspec.json.decode(text.data, type=list[Label]))
+            for target, text in labels.items()
+        }
+        scorers = {name: folder.restore(path, part, scorer_class(name)) for name, part in contents["scorers"].items()}
+        return cls(*shared, vocabularies, scorers)
+
+    def save(self, path: Path) -> None:
+        contents: dict[str, Any] = {key: getattr(self, key) for key in _Stored._fields if key != "labels"}
+        contents["labels"] = {
+            target: np.frombuffer(msgspec.json.encode(vocabulary.labels), np.uint8)
+            for target, vocabulary in self.vocabularies.items()
+        }
+        folder.write(path, contents | {"scorers": self.scorers})
+
+    @property
+    def default_scorer(self) -> str:
+        return ENSEMBLE if ENSEMBLE in self.scorers else self.recipe.scorers[0]
+
+    @cached_property
+    def frequencies(self) -> dict[Target, Array]:
+        """How many training books have each label."""
+        return {
+            target: np.bincount(self.holdings.gold[target].ids, minlength=len(vocabulary))
+            for target, vocabulary in self.vocabularies.items()
+        }
+
+    def trained_on(self, books: Sequence[Book]) -> Array:
+        return np.fromiter((book.id in self._ids for book in books), bool, len(books))
+
+    def knows_title(self, books: Sequence[Book]) -> Array:
+        return np.fromiter((main_title(book) in self._titles for book in books), bool, len(books))
+
+    def suggest(
+        self, books: Sequence[Book], scorer: str | None = None, limit: int = 20, barred: Barred = _NONE_BARRED
+    ) -> dict[Target, Suggestions]:
+        """The best `limit` labels for each book."""
+        chosen, allowed = self._scorer(scorer), self._allowed(barred)
+        parts = in_stretches(
+            lambda start, stop: self._score(chosen, self._analyse(books[start:stop]), limit, allowed), len(books)
+        )
+        return {
+            target: Suggestions(*map(np.concatenate, zip(*(part[target] for part in parts), strict=True)))
+            for target in self.vocabularies
+        }
+
+    def propose(
+        self,
+        books: Sequence[Book],
+        cuts: Mapping[Target, Cut],
+        scorer: str | None = None,
+        barred: Barred = _NONE_BARRED,
+        explain: bool = False,
+    ) -> list[dict[Target, Proposals]]:
+        """Each book's lists as a cataloguer sees them."""
+        chosen, allowed = self._scorer(scorer), self._allowed(barred)
+        parts = in_stretches(
+            lambda start, stop: self._propose(chosen, books[start:stop], cuts, allowed, explain), len(books)
+        )
+        return [lists for part in parts for lists in part]
+
+    def _propose(
+        self,
+        scorer: Scorer,
+        books: Sequence[Book],
+        cuts: Mapping[Target, Cut],
+        allowed: Mapping[Target, Array],
+        explain: bool,
+    ) -> list[dict[Target, Proposals]]:
+        batch = self._analyse(books)
+        found = self._score(scorer, batch, max(20, *(cut.at_most for cut in cuts.values())), allowed)
+        chosen = {target: found[target].cut(cuts[target]) for target in found if target in cuts}
+        grounds = scorer.explain(batch, chosen) if explain and isinstance(scorer, Explaining) else {}
+        reasons = [NO_MATCH if usable else NO_TEXT for usable in batch.usable.tolist()]
+        results: list[dict[Target, Proposals]] = [{} for _ in books]
+        for target, (ids, scores) in chosen.items():
+            label_at = self.vocabularies[target].labels.__getitem__
+            rows = zip(ids.tolist(), scores.astype(float).round(6).tolist(), (ids >= 0).sum(1).tolist(), strict=True)
+            lists = [list(map(Proposal, map(label_at, row[:count]), values)) for row, values, count in rows]
+            qualities = found[target].expected_quality().astype(float).round(4).tolist()
+            for result, items, quality, reason in zip(results, lists, qualities, reasons, strict=True):
+                result[target] = Proposals(items, quality, reason="" if items else reason)
+            if explain:
+                told = evidence_of(batch, self.holdings, target, ids, grounds.get(target, Grounds()))
+                for result, evidence, similar in zip(results, *told, strict=True):
+                    result[target].similar = similar
+                    for proposal, own in zip(result[target].items, evidence, strict=True):
+                        proposal.evidence = own
+        return results
+
+    def _scorer(self, name: str | None) -> Scorer:
+        name = name or self.default_scorer
+        if name not in self.scorers:
+            raise ModelError(f"The model has no scorer {name}. It has: {', '.join(self.scorers)}")
+        return self.scorers[name]
+
+    def _analyse(self, books: Sequence[Book]) -> Batch:
+        return self.analyser.analyse(readable(books, self.recipe.fields))
+
+    def _allowed(self, barred: Barred) -> dict[Target, Array]:
+        allowed = {target: in_use.copy() for target, in_use in self._in_use.items()}
+        for target in allowed:
+            allowed[target][list(barred.get(target, ()))] = False
+        return allowed
+
+    def _score(
+        self, scorer: Scorer, batch: Batch, limit: int, allowed: Mapping[Target, Array]
+    ) -> dict[Target, Suggestions]:
+        limit = min(limit, max(map(len, self.vocabularies.values())))
+        striking = any(len(self.ancestors[target].ids) or not allowed[target].all() for target in allowed)
+        kept = {target: Suggestions.blank(len(batch), limit) for target in self.vocabularies}
+        if len(batch):
+            usable = batch.usable
+            for target, found in scorer.score(batch, limit + striking * _SPARE).items():
+                _strike_out(*found, usable, allowed[target], self.ancestors[target], *kept[target])
+        return kept
+
+    @cached_property
+    def _in_use(self) -> dict[Target, Array]:
+        return {
+            target: np.array([not label.retired for label in vocabulary.labels])
+            for target, vocabulary in self.vocabularies.items()
+        }
+
+    @cached_property
+    def _ids(self) -> set[str]:
+        return set(self.holdings.ids.all())
+
+    @cached_property
+    def _titles(self) -> set[str]:
+        return {main_title(Book("", title=title)) for title in self.holdings.titles.all()}
+
+
+def readable(books: Sequence[Book], fields: Collection[str]) -> list[Book]:
+    """Copies without the books' own labels, and without the fields that the model is not to read."""
+    blank = Book("")
+    hidden = {field: getattr(blank, field) for field in (*FIELDS, "subjects", "classes") if field not in fields}
+    return [msgspec.structs.replace(book, **hidden) for book in books]
+
+
+@kernel
+def _strike_out(
+    ids: Array, scores: Array, usable: Array, allowed: Array, ancestors: Rows, kept: Array, kept_scores: Array
+) -> None:
+    """Copy each list without barred labels, and without the worse of a class and its broader class."""
+    taken, above_taken = np.full(len(allowed), -1), np.full(len(allowed), -1)
+    for book in range(len(ids)):
+        count = 0
+        for place, label in enumerate(ids[book]):
+            if label < 0 or count == kept.shape[1] or not usable[book]:
+                break
+            broader = ancestors.ids[ancestors.offsets[label] : ancestors.offsets[label + 1]]
+            clash = not allowed[label] or above_taken[label] == book
+            for other in broader:
+                clash |= taken[other] == book
+            if not clash:
+                taken[label] = book
+                for other in broader:
+                    above_taken[other] = book
+                kept[book, count], kept_scores[book, count] = label, scores[book, place]
+                count += 1

@@ -1,0 +1,37 @@
+"""What to train."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from enricher.book import FIELDS
+from enricher.errors import ConfigError
+from enricher.scorers.names import ENSEMBLE, SCORERS, scorer_class
+
+
+class Recipe(Struct, frozen=True):
+    scorers: tuple[str, ...] = (ENSEMBLE,)
+    fields: tuple[str, ...] = FIELDS
+    parameters: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)  # by scorer
+
+    def check(self) -> None:
+        """Refuse a wrong recipe before any work is done."""
+        if not (self.scorers and self.fields):
+            raise ConfigError("A model needs at least one scorer and one field.")
+        for kind, used, known in (
+            ("scorer", [*self.scorers, *self.parameters], SCORERS),
+            ("field", self.fields, FIELDS),
+        ):
+            if unknown := [name for name in used if name not in known]:
+                raise ConfigError(f"No such {kind}: {', '.join(unknown)}. There are: {', '.join(known)}")
+        for scorer in self.parameters:
+            self.parameters_of(scorer)
+
+    def parameters_of(self, scorer: str) -> Any:
+        kind = scorer_class(scorer).Parameters
+        try:
+            return msgspec.convert(self.parameters.get(scorer, {}), kind, strict=False)
+        except msgspec.ValidationError as error:
+            known = ", ".join(kind.__struct_fields__) or "none"
+            raise ConfigError(f"Parameters of {scorer}: {error}. It has: {known}") from error

@@ -1,0 +1,143 @@
+"""The BookGraph: features point to labels by learned edges. The edges that give a score also explain it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, NamedTuple, Self
+
+import numpy as np
+from msgspec import Meta
+
+from enricher.arrays import Array, Rows
+from enricher.book import Target
+from enricher.cores import CORES, kernel, on_all_cores
+from enricher.progress import tracked
+from enricher.scorers import bookgraph_training as training
+from enricher.scorers.best import offer, padded, pick_best
+from enricher.scorers.scorer import TELLING, Count, Grounds, Lesson, Parameters, Share
+from enricher.suggestions import Suggestions
+from enricher.text.analyser import Batch
+
+_STEP = 4096  # books between two looks at the progress bar
+
+
+class GraphParameters(Parameters, frozen=True):
+    edges: Count = 400  # at most, for one feature
+    passes: Count = 3
+    rate: Annotated[float, Meta(gt=0, le=1)] = 0.5
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.25
+    gold_weight: Annotated[float, Meta(gt=0)] = 2.0
+    weakest: Share = 0.04  # lighter edges are dropped
+
+
+class Graph(NamedTuple):
+    """One target's edges. An edge is 24 bits of label and 8 of weight: scoring is bound by reading them."""
+
+    offsets: Array
+    edges: Array
+    unit: float  # the weight that 1 stands for
+    labels: int
+
+    def sums(self, features: Rows, k: int) -> Suggestions:
+        best = Suggestions.blank(features.height, k)
+        _add_up(self, features, *best)
+        return best
+
+
+@dataclass(frozen=True)
+class BookGraph:
+    Parameters: ClassVar = GraphParameters
+
+    graphs: dict[Target, Graph]
+
+    @classmethod
+    def fit(cls, lesson: Lesson, parameters: GraphParameters) -> Self:
+        return cls({target: _learn(lesson, target, parameters) for target in lesson.vocabularies})
+
+    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+        found = {target: graph.sums(batch.features, k) for target, graph in self.graphs.items()}
+        return {target: Suggestions(ids, _likelihood(sums)) for target, (ids, sums) in found.items()}
+
+    def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
+        return {
+            target: Grounds(features=_telling_features(self.graphs[target], batch.features, suggestions.ids))
+            for target, suggestions in chosen.items()
+        }
+
+
+def _likelihood(sums: Array) -> Array:
+    """Roughly how often a label with this sum is right."""
+    likelihood: Array = sums**2 / (sums**2 + np.float32(1))
+    return likelihood
+
+
+def _learn(lesson: Lesson, target: Target, parameters: GraphParameters) -> Graph:
+    features, gold, rejected, books = lesson.examples(target)
+    labels = len(lesson.vocabularies[target])
+    edges = training.link(features, gold, lesson.analyser.width, labels, parameters.edges)
+    bounds, starts = training.shards(edges, features, labels, CORES)
+    shuffler = np.random.default_rng(0)
+    order = np.concatenate([shuffler.permutation(books) for _ in range(parameters.passes)])
+    rates = parameters.rate * np.linspace(1, 0.05, len(order), dtype=np.float32)
+
+    def step(first: int) -> None:
+        turns = order[first : first + _STEP], rates[first : first + _STEP]
+        settings = parameters.dropout, parameters.gold_weight, first
+        on_all_cores(
+            lambda shard: training.descend(edges, starts, bounds, shard, features, gold, rejected, *turns, *settings),
+            range(CORES),
+        )
+
+    for first in tracked(range(0, len(order), _STEP), f"Training bookgraph for {target}"):
+        step(first)
+    unit = max(float(edges.values.max(initial=0)), -float(edges.values.min(initial=0)), 1.0) / 127
+    return Graph(*_packed(edges, unit, parameters.weakest), unit, labels)
+
+
+@kernel
+def _packed(edges: Rows, unit: float, weakest: float) -> tuple[Array, Array]:
+    offsets, packed = np.zeros(len(edges.offsets), np.uint32), np.empty(len(edges.ids), np.int32)
+    count = 0
+    for feature in range(len(offsets) - 1):
+        for edge in range(edges.offsets[feature], edges.offsets[feature + 1]):
+            if abs(edges.values[edge]) >= weakest:
+                packed[count] = round(edges.values[edge] / unit) << 24 | edges.ids[edge]
+                count += 1
+        offsets[feature + 1] = count
+    return offsets, packed[:count].copy()
+
+
+@kernel
+def _add_up(graph: Graph, features: Rows, ids: Array, best: Array) -> None:
+    sums = np.zeros(padded(graph.labels), np.float32)
+    offsets, edges = graph.offsets, graph.edges
+    for book in range(len(ids)):
+        for entry in range(features.offsets[book], features.offsets[book + 1]):
+            feature, value = features.ids[entry], np.float32(features.values[entry] * graph.unit)
+            for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
+                sums[np.uint64(edges[edge] & 0xFFFFFF)] += value * np.float32(edges[edge] >> 24)
+        pick_best(sums, 0.0, ids[book], best[book])
+        sums[:] = 0
+
+
+@kernel
+def _telling_features(graph: Graph, features: Rows, chosen: Array) -> Array:
+    books, k = chosen.shape
+    telling = np.full((books, k, TELLING), -1, np.int32)
+    shares, counts = np.empty((k, TELLING), np.float32), np.empty(k, np.int64)
+    places = np.full(graph.labels + 1, -1, np.int16)  # the spare one takes NO_LABEL
+    offsets, edges = graph.offsets, graph.edges
+    for book in range(books):
+        counts[:] = 0
+        for place in range(k):
+            places[chosen[book, place]] = place
+        for entry in range(features.offsets[book], features.offsets[book + 1]):
+            feature = features.ids[entry]
+            for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
+                place = places[np.uint64(edges[edge] & 0xFFFFFF)]
+                if place >= 0 and edges[edge] >> 24 > 0:
+                    share = features.values[entry] * (edges[edge] >> 24)
+                    if counts[place] < TELLING or share > shares[place, TELLING - 1]:
+                        counts[place] = offer(telling[book, place], shares[place], counts[place], entry, share)
+        for label in chosen[book]:
+            places[label] = -1
+    return telling

@@ -1,0 +1,141 @@
+"""Learn the weights of a BookGraph's edges."""
+
+import numpy as np
+
+from enricher.arrays import Array, Rows, offsets_of
+from enricher.cores import in_stretches, kernel
+from enricher.text.table import mixed
+
+BIAS = -1.05  # a label that no edge reaches lies just outside the margin, so training can pass it over
+_REJECTION_WEIGHT = 3.0
+
+
+def link(features: Rows, gold: Rows, width: int, labels: int, most: int) -> Rows:
+    """For each feature, edges of weight 0 to the `most` labels that it met most strongly, in label order."""
+    postings = features.transposed(width)
+    parts = in_stretches(lambda start, stop: _link(postings, gold, labels, most, start, stop), width, 4096)
+    del postings
+    ids = np.concatenate([ids for _, ids in parts])
+    return Rows(offsets_of(np.concatenate([lengths for lengths, _ in parts])), ids, np.zeros(len(ids), np.float32))
+
+
+@kernel
+def _link(postings: Rows, gold: Rows, labels: int, most: int, start: int, stop: int) -> tuple[Array, Array]:
+    room = 0
+    for feature in range(start, stop):
+        met = 0
+        for book in postings.ids[postings.offsets[feature] : postings.offsets[feature + 1]]:
+            met += gold.offsets[book + 1] - gold.offsets[book]
+        room += min(met, most)
+    lengths, ids = np.empty(stop - start, np.int64), np.empty(room, np.int32)
+    strength, touched = np.zeros(labels, np.float32), np.empty(labels, np.int32)
+    count = 0
+    for feature in range(start, stop):
+        met = 0
+        for posting in range(postings.offsets[feature], postings.offsets[feature + 1]):
+            book = postings.ids[posting]
+            for entry in range(gold.offsets[book], gold.offsets[book + 1]):
+                label = gold.ids[entry]
+                if strength[label] == 0:
+                    touched[met] = label
+                    met += 1
+                strength[label] += postings.values[posting]
+        first, bar = count, np.float32(0)
+        if met > most:
+            bar = np.partition(strength[touched[:met]], met - most - 1)[met - most - 1]
+        for label in touched[:met]:
+            if strength[label] > bar:
+                at = count
+                while at > first and ids[at - 1] > label:
+                    ids[at] = ids[at - 1]
+                    at -= 1
+                ids[at] = label
+                count += 1
+            strength[label] = 0
+        lengths[feature - start] = count - first
+    return lengths, ids[:count].copy()
+
+
+def shards(edges: Rows, features: Rows, labels: int, count: int) -> tuple[Array, Array]:
+    """Ranges of labels that are equally much work, and where each range starts among each feature's edges.
+
+    Labels are learned independently, so threads that take a range each need no locks and give the same weights
+    on any number of cores.
+    """
+    work = np.cumsum(_work_by_label(edges, np.bincount(features.ids, minlength=edges.height), labels))
+    bounds = np.concatenate(([0], np.searchsorted(work, work[-1] * np.arange(1, count) / count), [labels]))
+    return bounds, _starts(edges, bounds)
+
+
+@kernel
+def _work_by_label(edges: Rows, uses: Array, labels: int) -> Array:
+    work = np.zeros(labels, np.int64)
+    for feature in range(len(uses)):
+        for label in edges.ids[edges.offsets[feature] : edges.offsets[feature + 1]]:
+            work[label] += uses[feature]
+    return work
+
+
+@kernel
+def _starts(edges: Rows, bounds: Array) -> Array:
+    starts = np.empty((len(edges.offsets) - 1, len(bounds)), np.uint32)
+    for feature in range(len(starts)):
+        edge = edges.offsets[feature]
+        for shard in range(len(bounds)):
+            while edge < edges.offsets[feature + 1] and edges.ids[edge] < bounds[shard]:
+                edge += 1
+            starts[feature, shard] = edge
+    return starts
+
+
+@kernel
+def descend(
+    edges: Rows,
+    starts: Array,
+    bounds: Array,
+    shard: int,
+    features: Rows,
+    gold: Rows,
+    rejected: Rows,
+    order: Array,
+    rates: Array,
+    dropout: float,
+    gold_weight: float,
+    seed: int,
+) -> None:
+    """One step on the squared hinge loss for each book of `order`, for the labels of one shard."""
+    labels, weights = edges.ids.view(np.uint32), edges.values
+    low, high = bounds[shard], bounds[shard + 1]
+    sums, steps = np.zeros(bounds[-1], np.float32), np.zeros(bounds[-1], np.float32)
+    own_sums, own_steps = sums[low:high], steps[low:high]
+    longest = np.max(features.offsets[order + 1] - features.offsets[order])
+    firsts, stops, values = np.empty(longest, np.uint64), np.empty(longest, np.uint64), np.empty(longest, np.float32)
+    dropped = np.uint64(dropout * 65536)
+    for turn, book in enumerate(order):
+        kept, length = 0, np.float32(0)
+        chance = mixed(mixed(seed + 1, 1), book)
+        for entry in range(features.offsets[book], features.offsets[book + 1]):
+            feature = features.ids[entry]
+            firsts[kept], stops[kept] = starts[feature, shard], starts[feature, shard + 1]
+            values[kept] = features.values[entry] / (1 - dropout)
+            keep = mixed(chance, feature) >> np.uint64(48) >= dropped
+            length += keep * values[kept] ** 2
+            kept += keep
+        for i in range(kept):
+            value = values[i]
+            for edge in range(firsts[i], stops[i]):
+                sums[labels[edge]] += value * weights[edge]
+        rate = np.float32(rates[turn] / max(length, 1.0))
+        for label in range(len(own_sums)):
+            own_steps[label] = -rate * max(own_sums[label] + np.float32(BIAS + 1), np.float32(0))
+        for label in rejected.ids[rejected.offsets[book] : rejected.offsets[book + 1]]:
+            if low <= label < high:
+                steps[label] *= _REJECTION_WEIGHT
+        for label in gold.ids[gold.offsets[book] : gold.offsets[book + 1]]:
+            if low <= label < high:
+                steps[label] = rate * gold_weight * max(1 - BIAS - sums[label], 0)
+        own_sums[:] = 0
+        for i in range(kept):
+            value = values[i]
+            for edge in range(firsts[i], stops[i]):
+                weights[edge] += value * steps[labels[edge]]

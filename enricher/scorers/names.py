@@ -1,0 +1,26 @@
+"""The scorers by the names that users give. Importing this is cheap."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from enricher.scorers.scorer import Scorer
+
+ENSEMBLE = "ensemble"
+MEMBERS = ("bookgraph", "neighbours", "lexical", "embedding")
+SCORERS = {
+    "bookgraph": "bookgraph.BookGraph",
+    "neighbours": "neighbours.Neighbours",
+    "lexical": "lexical.Lexical",
+    "embedding": "embedding.Embedding",
+    ENSEMBLE: "ensemble.Ensemble",
+    "thesis-graph": "thesis_graph.ThesisGraph",
+    "thesis-knn": "thesis_knn.ThesisKnn",
+    "thesis-net": "thesis_net.ThesisNet",
+}
+
+
+def scorer_class(name: str) -> type["Scorer"]:
+    module, _, class_name = SCORERS[name].partition(".")
+    found: type[Scorer] = getattr(import_module(f"{__package__}.{module}"), class_name)
+    return found

@@ -1,0 +1,48 @@
+"""A book as the analyser reads it: a fixed row of texts, the values of a list kept apart by a separator."""
+
+import re
+from functools import lru_cache
+
+from enricher.book import Book
+from enricher.text.tokens import VALUE_SEPARATOR
+
+TITLE, KEYWORDS, CONTENTS, ABSTRACT, SERIES, AUTHORS, LCC, PUBLISHER, PACKAGES, EDITION = range(10)
+SECTIONS = 10
+PROSE = SERIES + 1  # the sections before this are read word by word
+LONGEST_TEXT = 100_000  # characters read of one field
+
+_LCC = re.compile(r"\s*([A-Z]{1,3})\s*(\d{1,4})?")
+_joined = VALUE_SEPARATOR.join
+
+
+def sections_of(book: Book) -> tuple[str, ...]:
+    return (
+        book.title[:LONGEST_TEXT].replace(" : ", f" {VALUE_SEPARATOR} ", 1),
+        _joined(book.keywords),
+        book.contents[:LONGEST_TEXT],
+        _joined((book.abstract[:LONGEST_TEXT], book.fulltext[:LONGEST_TEXT])),
+        _joined(book.series),
+        _joined(book.authors),
+        _joined(map(_lcc_prefixes, book.lcc)),
+        book.publisher,
+        _joined(book.packages),
+        _joined((_periods(book.year), book.language, book.type, *(isbn.replace("-", "")[:8] for isbn in book.isbn))),
+    )
+
+
+@lru_cache(maxsize=20_000)
+def _lcc_prefixes(mark: str) -> str:
+    """`QA76.9` lies in Q, QA, QA00, QA007 and QA0076."""
+    match = _LCC.match(mark.upper())
+    if not match:
+        return ""
+    letters, number = match[1], (match[2] or "").zfill(4)
+    finer = (letters + number[:digits] for digits in (2, 3, 4) if match[2])
+    return _joined((letters[0], letters, *finer, mark))
+
+
+@lru_cache(maxsize=1_000)
+def _periods(year: str) -> str:
+    """Indexing habits change with the years."""
+    match = re.search(r"\d{4}", year)
+    return _joined(f"{int(match[0]) // span} by {span}" for span in (1, 4, 10)) if match else ""

@@ -1,0 +1,54 @@
+# Each target does its own set-up: Python 3.11 or newer and make are all it needs.
+
+PYTHON ?= python3
+BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: help demo demo-solr test bench
+.DELETE_ON_ERROR:
+
+help:
+	@echo "make demo            enrich an invented catalogue and serve the review page"
+	@echo "make demo-solr       the same on a real Solr, which it installs"
+	@echo "make test            lint, type-check and test"
+	@echo "make bench DATA=DIR  measure beside Annif; OPTIONS=--help lists the choices"
+
+demo: .venv/has-enricher
+	$(BIN)/enricher demo
+
+demo-solr: .venv/has-solr
+	$(BIN)/enricher demo --solr
+
+test: .venv/has-dev
+	-.ci/install-programs
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+bench: .venv/has-dev
+	$(if $(DATA),,$(error Name the folder that holds tibsid/ and gpo/: make bench DATA=DIR))
+	$(BIN)/python -m benchmarks "$(DATA)" $(OPTIONS)
+
+.venv/has-enricher: pyproject.toml .venv/has-torch
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/has-solr .venv/has-dev: .venv/has-%: pyproject.toml .venv/has-torch
+	$(INSTALL) --editable ".[$*]"
+	@touch $@
+
+# On Linux, PyPI's torch brings several GB of CUDA libraries that enricher never uses. So the CPU build comes first,
+# from the indexes that pip knows or from TORCH_INDEX.
+.venv/has-torch: constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@echo "Installing into .venv. The first time, this takes a few minutes."
+ifeq ($(shell uname),Linux)
+	@$(INSTALL) $(if $(TORCH_INDEX),--extra-index-url "$(TORCH_INDEX)") "$$(grep ^torch== constraints.txt)+cpu" \
+	$(if $(TORCH_INDEX),,2>/dev/null || { \
+		echo "pip knows no CPU build of torch, so it will download the CUDA build: about 3 GB, of no use here."; \
+		echo "To avoid that, press Ctrl-C and add TORCH_INDEX=URL, with the CPU index from PyTorch's install page."; \
+		sleep 10; })
+endif
+	@touch $@

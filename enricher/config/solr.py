@@ -1,5 +1,153 @@
-from enricher.config.section import Section
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+
+from enricher.book import FIELDS, TARGETS
+from enricher.config.section import Location, Section
+
+
+def _core_url(url: str) -> str:
+    if "@" in url:
+        raise ValueError("must not hold a user or password: use solr.user and solr.password_file")
+    try:
+        parts = urlsplit(url)
+        complete = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and parts.path.strip("/")
+    except ValueError:
+        complete = False
+    if not complete or "?" in url or "#" in url:
+        raise ValueError("must be the address of a core, such as http://127.0.0.1:8983/solr/biblio")
+    return url.strip().rstrip("/")
+
+
+def _listed(names: object) -> object:
+    return ([names] if names else []) if isinstance(names, str) else names
+
+
+CoreUrl = Annotated[str, AfterValidator(_core_url)]
+# Names go into queries unquoted.
+FieldName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][\w.-]*$")]
+OptionalFieldName = Annotated[str, StringConstraints(pattern=r"^([A-Za-z_][\w.-]*)?$")]
+FieldNames = Annotated[tuple[FieldName, ...], BeforeValidator(_listed)]
+
+
+class SolrFields(Section):
+    """The Solr fields that hold each part of a book: one name or a list. The defaults suit JuLib.
+    What they leave empty is taken from the MARC record, as [marc] says."""
+
+    id: FieldName = Field(default="id", description="The core's unique key.")
+    marc: OptionalFieldName = Field(
+        default="fullrecord", description='The whole record, as ISO 2709, MARCXML or MARC-in-JSON. "" if there is none.'
+    )
+    subjects: FieldNames = Field(
+        default=("subject_headings_zb",),
+        description="The library's own headings. Stock VuFind: [], which reads them from the MARC record, "
+        'or "topic" if no vendor\'s headings are in it.',
+    )
+    classes: FieldNames = Field(
+        default=("classification",),
+        description="The library's own classes. Stock VuFind: [], which reads them from the MARC record, "
+        'or "callnumber-raw" or "dewey-raw".',
+    )
+    title: FieldNames = Field(default=("title_full",), description="The title. The same in stock VuFind.")
+    authors: FieldNames = Field(
+        default=("author", "author2"), description="Authors and editors. The same in stock VuFind."
+    )
+    contents: FieldNames = Field(
+        default=("table_of_contents",), description='The table of contents. Stock VuFind: "contents".'
+    )
+    abstract: FieldNames = Field(default=("description",), description="The summary.")
+    fulltext: FieldNames = Field(
+        default=("fulltext",), description="The book's text. Stock VuFind does not store it, so it cannot be read."
+    )
+    publisher: FieldNames = Field(default=("publisher",), description="The publisher.")
+    series: FieldNames = Field(default=("series", "series2"), description="The series.")
+    year: FieldNames = Field(default=("publishDate",), description="The year of publication.")
+    isbn: FieldNames = Field(default=("isbn",), description="ISBNs.")
+    keywords: FieldNames = Field(
+        default=(), description="The vendor's terms. Not \"topic\" if the library's own headings are in it too."
+    )
+    lcc: FieldNames = Field(default=(), description="The vendor's Library of Congress class numbers.")
+    language: FieldNames = Field(default=("language",), description="The language, where the MARC record gives none.")
+    type: FieldNames = Field(default=(), description="The kind of publication, where the MARC record gives none.")
+    packages: FieldNames = Field(
+        default=("collection",), description="The vendor's package codes, where the MARC record gives none."
+    )
+    package: FieldNames = Field(
+        default=(),
+        description="The package under which a book is staged and reviewed. Without one, its first package code.",
+    )
+
+    @model_validator(mode="after")
+    def _labels_are_no_evidence(self) -> Self:
+        labels = {name for target in TARGETS for name in getattr(self, target)}
+        for part in FIELDS:
+            if shared := labels.intersection(getattr(self, part)):
+                raise ValueError(f"{part} names {min(shared)}, which holds the labels that the model is to predict")
+        return self
 
 
 class SolrSettings(Section):
-    pass
+    """The catalogue, when catalogue = "solr", and where proposals go in Solr."""
+
+    url: CoreUrl = Field(
+        default="http://127.0.0.1:8983/solr/biblio", description="The catalogue's core, or collection in SolrCloud."
+    )
+    user: str = Field(default="", pattern="^[^:]*$", description="The user for basic authentication, if Solr asks.")
+    password_file: Location | None = Field(
+        default=None,
+        description="A file with that user's password. Without one: the systemd credential solr-password, "
+        "or else the environment variable ENRICHER_SOLR_PASSWORD.",
+        examples=[Path("solr-password")],
+    )
+    ca_file: Location | None = Field(
+        default=None,
+        description="The certificates (PEM) to trust for https, if no public authority signed Solr's.",
+        examples=[Path("/etc/ssl/certs/ca-certificates.crt")],
+    )
+    timeout: float = Field(
+        default=120, gt=0, le=3600, description="Seconds that a request may take, from first byte to last."
+    )
+    ebooks: str = Field(default="format:eBook", pattern=r"\S", description="The query that finds e-books.")
+    machine_indexed: str = Field(
+        default="",
+        description="A query for records with machine-made labels (an 883), such as machine_made_str_mv:*. "
+        "They get proposals although their label fields are filled.",
+    )
+    fulltext_length: int = Field(default=20_000, ge=1, description="How many characters of the full text are read.")
+    write: Literal["core", "catalogue", "nothing"] = Field(
+        default="core",
+        description='Where proposals go: "core" (a core of their own; the catalogue is only read), '
+        '"catalogue" (into its own records, if the schema is fit: see deploy/solr) or "nothing".',
+    )
+    proposals_url: CoreUrl | None = Field(
+        default=None,
+        description='For write = "core". Without one, the core named proposals beside the catalogue.',
+        examples=["http://127.0.0.1:8983/solr/proposals"],
+    )
+    copied_only: FieldNames = Field(
+        default=(),
+        description='For write = "catalogue": the targets of copyField rules that your importer never fills itself. '
+        "What it sends straight to such a field would be lost.",
+    )
+    map_file: Location | None = Field(
+        default=None,
+        description="A SolrMarc map of the open proposals, kept current for VuFind's importer (see deploy/vufind).",
+        examples=[Path("proposals_map.properties")],
+    )
+    fields: SolrFields = Field(default_factory=dict)
+
+    @property
+    def proposals_core(self) -> str:
+        return self.proposals_url or f"{self.url.rpartition('/')[0]}/proposals"
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.write == "core" and self.proposals_core == self.url:
+            raise ValueError("proposals_url is the catalogue itself: proposals would replace its records")
+        if "allfields" in self.copied_only:
+            raise ValueError("copied_only names allfields, which VuFind's importer does fill")
+        if self.password_file and not self.user:
+            raise ValueError("password_file needs a user")
+        return self

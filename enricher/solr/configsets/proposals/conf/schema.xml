@@ -1,0 +1,26 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- One document a book. Keep the schema's name: enricher writes to no core with another. -->
+<schema name="enricher-proposals" version="1.6">
+  <fieldType name="string" class="solr.StrField" sortMissingLast="true"/>
+  <fieldType name="long" class="solr.LongPointField"/>
+  <fieldType name="float" class="solr.FloatPointField"/>
+  <fieldType name="date" class="solr.DatePointField"/>
+
+  <uniqueKey>id</uniqueKey>
+  <!-- The book's id in the catalogue. -->
+  <field name="id" type="string" indexed="true" stored="true" docValues="true" required="true"/>
+  <field name="_version_" type="long" indexed="false" stored="false" docValues="true"/>
+
+  <field name="status" type="string" indexed="true" stored="true" docValues="true"/>
+  <field name="package" type="string" indexed="true" stored="true" docValues="true"/>
+  <field name="model" type="string" indexed="true" stored="true" docValues="true"/>
+  <field name="time" type="date" indexed="true" stored="true" docValues="true"/>
+
+  <!-- For each target three lists in the same order, best first: names, ids and scores. -->
+  <field name="subjects" type="string" indexed="true" stored="true" multiValued="true"/>
+  <field name="subjects_ids" type="string" indexed="true" stored="true" multiValued="true"/>
+  <field name="subjects_scores" type="float" indexed="false" stored="true" docValues="true" multiValued="true"/>
+  <field name="classes" type="string" indexed="true" stored="true" multiValued="true"/>
+  <field name="classes_ids" type="string" indexed="true" stored="true" multiValued="true"/>
+  <field name="classes_scores" type="float" indexed="false" stored="true" docValues="true" multiValued="true"/>
+</schema>

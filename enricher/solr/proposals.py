@@ -1,0 +1,174 @@
+"""Proposals on their way to Solr: into a core of their own, or into the catalogue's records."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Protocol
+
+from msgspec import Struct
+
+from enricher.book import TARGETS, Target
+from enricher.config.solr import SolrSettings
+from enricher.errors import ConfigError
+from enricher.solr.core import BATCH, ID_BATCH, Core, Document, among, batches
+from enricher.solr.schema import Schema
+
+PROPOSALS_SCHEMA = "enricher-proposals"
+
+
+class Proposed(Struct, frozen=True, gc=False):
+    """A book's proposals for one target, best first."""
+
+    labels: Sequence[str] = ()
+    ids: Sequence[str] = ()
+    scores: Sequence[float] = ()
+
+
+class ProposalFields(Struct, frozen=True, gc=False):
+    id: str
+    package: str
+    status: str
+    model: str
+    time: datetime
+    targets: Mapping[Target, Proposed]
+
+
+class ProposalWriter(Protocol):
+    """Every method raises UnavailableError if Solr did not do all of it, and may then be called again."""
+
+    def check(self) -> None:
+        """Raise ConfigError if writing would do harm. `write` and `remove` check by themselves."""
+
+    def write(self, books: Sequence[ProposalFields]) -> None: ...
+
+    def remove(self, ids: Sequence[str]) -> None: ...
+
+    def finish(self) -> None:
+        """End a round of writing."""
+
+    def lost(self, delivered: Iterable[str]) -> Iterator[str]:
+        """Those of the books written in earlier rounds whose fields are gone: after a re-import, or in a new core."""
+
+
+def _fields(book: ProposalFields) -> Document:
+    fields: Document = {
+        "status": book.status,
+        "package": book.package,
+        "model": book.model,
+        "time": book.time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    }
+    for target, proposed in book.targets.items():
+        fields[target] = list(proposed.labels)
+        fields[f"{target}_ids"] = list(proposed.ids)
+        fields[f"{target}_scores"] = [f"{score:.4f}" for score in proposed.scores]
+    return fields
+
+
+def _without_status(core: Core, status: str, delivered: Iterable[str]) -> Iterator[str]:
+    """The ids for which a search finds no status. While all is well this costs one count a batch."""
+    for ids in batches(delivered, ID_BATCH):
+        query = among(core.key, ids) | {"fq": f"{status}:*"}
+        if core.count(**query) < len(ids):
+            found = {document[core.key] for document in core.search(**query, fl=core.key, rows=len(ids)).docs}
+            yield from (book_id for book_id in ids if book_id not in found)
+
+
+class OwnCore:
+    """One document a book, in a core that holds nothing else."""
+
+    def __init__(self, settings: SolrSettings) -> None:
+        self._core = Core(settings.proposals_core, settings)
+        self._writing = False
+
+    def check(self) -> None:
+        # No comparison of addresses can see through an alias, a proxy or a second host name.
+        if (name := self._core.schema("name", "name")) != PROPOSALS_SCHEMA:
+            raise ConfigError(
+                f"solr.proposals_url: {self._core.url} has the schema {name!r}, not {PROPOSALS_SCHEMA!r}. "
+                "It may be the catalogue, whose records proposals would replace. "
+                "Make a core from deploy/solr/proposals."
+            )
+
+    def write(self, books: Sequence[ProposalFields]) -> None:
+        if books:
+            self._begin()
+            self._core.add({"id": book.id} | _fields(book) for book in books)
+
+    def remove(self, ids: Sequence[str]) -> None:
+        if ids:
+            self._begin()
+            self._core.delete(ids)
+
+    def finish(self) -> None:
+        if self._writing:
+            self._begin()
+            self._core.commit()
+            self._writing = False
+
+    def lost(self, delivered: Iterable[str]) -> Iterator[str]:
+        return _without_status(self._core, "status", delivered)
+
+    def _begin(self) -> None:
+        # Each time, because cores can be swapped while we run, and asking is cheap.
+        self.check()
+        self._writing = True
+
+
+# The names fit VuFind's dynamic fields, among which there is no numeric one.
+CATALOGUE_FIELDS = {
+    "status": "proposal_status_str",
+    "package": "proposal_package_str",
+    "model": "proposal_model_str",
+    "time": "proposal_time_date",
+} | {target + part: f"proposal_{target}{part}_str_mv" for target in TARGETS for part in ("", "_ids", "_scores")}
+
+
+class InCatalogue:
+    """Fields inside the catalogue's records. Never commits: a commit would also publish the library's half-done import."""
+
+    def __init__(self, settings: SolrSettings) -> None:
+        self._core = Core(settings.url, settings, settings.fields.id)
+        self._copied_only = settings.copied_only
+        self._fit: Schema | None = None
+
+    def check(self) -> None:
+        schema = Schema.of(self._core)
+        if schema == self._fit:
+            return
+        risks = schema.update_risks(self._copied_only) | schema.unfit_for(CATALOGUE_FIELDS.values())
+        if risks := risks or schema.not_reindexed(self._core):
+            lines = (f"  {name}: {risk}" for name, risk in sorted(risks.items()))
+            raise ConfigError(
+                "\n".join((f'solr.write = "catalogue" would damage {self._core.url}. Fields at risk:', *lines))
+                + '\ndeploy/solr/README.md says how to make the schema fit. solr.write = "core" needs no change to it.'
+            )
+        self._fit = schema
+
+    def write(self, books: Sequence[ProposalFields]) -> None:
+        self._set([(book.id, _fields(book)) for book in books])
+
+    def remove(self, ids: Sequence[str]) -> None:
+        self._set([(book_id, {}) for book_id in ids])
+
+    def finish(self) -> None:
+        """The fields become searchable with the library's next commit."""
+
+    def lost(self, delivered: Iterable[str]) -> Iterator[str]:
+        key, status = self._core.key, CATALOGUE_FIELDS["status"]
+        for ids in batches(_without_status(self._core, status, delivered), BATCH):
+            # A search does not see what we wrote since the last commit.
+            yield from (record[key] for record in self._core.latest(ids, (key, status)) if status not in record)
+
+    def _set(self, books: Sequence[tuple[str, Document]]) -> None:
+        if books:
+            self.check()
+            self._core.set_fields(
+                {self._core.key: book_id} | {name: fields.get(part) or None for part, name in CATALOGUE_FIELDS.items()}
+                for book_id, fields in books
+            )
+
+
+def proposal_writer(settings: SolrSettings) -> ProposalWriter | None:
+    """The writer that `solr.write` asks for, if any. Making it sends nothing to Solr."""
+    if settings.write == "nothing":
+        return None
+    return OwnCore(settings) if settings.write == "core" else InCatalogue(settings)

@@ -1,0 +1,28 @@
+"""The map from which SolrMarc fills a field with each book's proposals: a Java properties file."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from enricher.atomic import replacing
+
+# SolrMarc reads these keys as the value for every book that the map does not have.
+_DEFAULT_KEYS = ("", "__DEFAULT", "displayRawIfMissing")
+_SPECIAL_IN_KEY = re.compile(r"[^!-~]|[\\=:#!]")
+_SPECIAL_IN_VALUE = re.compile(r"[^ -~]|\\|^ ")
+
+
+def _escape(match: re.Match[str]) -> str:
+    """As UTF-16 escapes, which mean the same whether Java reads the file as Latin-1 or as UTF-8."""
+    return "\\u" + match[0].encode("utf-16-be").hex(" ", 2).replace(" ", "\\u")
+
+
+def write_map(path: Path, rows: Iterable[tuple[str, Sequence[str]]]) -> None:
+    """Write (catalogue id, labels) rows. The file is replaced by a rename: a missing map aborts the library's import."""
+    with replacing(path) as draft, draft.open("w", encoding="ascii", newline="\n") as file:
+        file.write("# Open proposals by catalogue id. enricher rewrites this file.\n")
+        for book_id, labels in rows:
+            if labels and book_id not in _DEFAULT_KEYS:
+                # SolrMarc splits at every bar, and knows no escape for one.
+                value = "|".join(label.replace("|", "¦") for label in labels)
+                file.write(f"{_SPECIAL_IN_KEY.sub(_escape, book_id)} = {_SPECIAL_IN_VALUE.sub(_escape, value)}\n")

@@ -1,0 +1,102 @@
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from enricher.book import TARGETS
+from enricher.cli.invocation import FILE, FOLDER, Invocation
+from enricher.cli.recipe_options import assignments, recipe_options, with_recipe
+from enricher.scorers.names import SCORERS
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.option("--model", "folder", type=FOLDER, help="The model's folder.  [default: the daemon's model]")
+@click.option(
+    "--scorer",
+    "scorers",
+    multiple=True,
+    type=click.Choice(list(SCORERS)),
+    help="Repeat it to set scorers side by side.",
+)
+@click.option("--format", "form", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@click.option(
+    "--report",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.html",
+    help="Also write a page with plots.",
+)
+@click.option(
+    "--limit", type=click.IntRange(0), default=20, show_default=True, metavar="N", help="The lists' length; 0 is uncut."
+)
+@click.option(
+    "--reduce",
+    "reduced_length",
+    type=click.IntRange(1),
+    metavar="N",
+    help="The reduced scheme keeps N characters of a notation, not 1. Cross-validation then trains on it.",
+)
+@click.option(
+    "--cross-validate", is_flag=True, help="Train and test on ten parts of FILES. The options below go with this."
+)
+@click.option(
+    "--sweep",
+    "swept",
+    multiple=True,
+    callback=assignments,
+    metavar="SCORER.PARAMETER=A,B,...",
+    help="Values to choose from. Implies --cross-validate. May be repeated.",
+)
+@recipe_options
+@click.pass_obj
+def evaluate(
+    invocation: Invocation,
+    files: tuple[Path, ...],
+    folder: Path | None,
+    scorers: tuple[str, ...],
+    form: str,
+    report: Path | None,
+    limit: int,
+    reduced_length: int | None,
+    cross_validate: bool,
+    swept: dict[str, str],
+    **recipe: Any,
+) -> None:
+    """Compare suggestions with the labels that people gave the books in FILES."""
+    trains = cross_validate or bool(swept)
+    if trains and folder:
+        raise click.UsageError("Cross-validation trains its own models, so it does not go with --model.")
+    if not trains and any(recipe.values()):
+        raise click.UsageError("--subjects, --classes, --fields and --set go with --cross-validate.")
+    if not (trains or folder or invocation.config_path):
+        raise click.UsageError("Name a model with --model, or ask for --cross-validate.")
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise click.UsageError(f"--report writes a page, so its name must end in .html; {report} does not.")
+
+    from enricher.cli.evaluation_lines import as_lines
+    from enricher.evaluation import findings, tables
+    from enricher.model.model import Model
+    from enricher.training import crossvalidation
+
+    method = findings.Method(limit or None, reduced_length or 1)
+    if trains:
+        sweeps = {name: values.split(",") for name, values in swept.items()}
+        config = with_recipe(invocation.config, scorers or tuple(name.partition(".")[0] for name in sweeps), **recipe)
+        books = list(invocation.books(files))
+        found = crossvalidation.cross_validate(books, config, sweeps, method, reduced=bool(reduced_length))
+    else:
+        model = Model.load(folder or invocation.config.current_model)
+        books = list(invocation.books(files))
+        found = findings.evaluate(model, scorers or [model.default_scorer], books, invocation.config, method)
+        for target in TARGETS:
+            if target not in found.targets:
+                lacking = "no book has any" if target in model.vocabularies else "the model has none"
+                click.echo(f"{target}: skipped, {lacking}", err=True)
+    click.echo(msgspec.json.encode(found) if form == "json" else "\n".join(as_lines(found)))
+    if found.trained_on:
+        click.echo(tables.warning(found), err=True)
+    if report:
+        from enricher.evaluation.report import write_report
+
+        write_report(found, report)

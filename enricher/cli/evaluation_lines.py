@@ -1,0 +1,23 @@
+"""How `evaluate` prints its findings."""
+
+from collections.abc import Iterator
+
+from enricher.cli.proposal_lines import printable
+from enricher.evaluation.findings import Findings
+from enricher.evaluation.tables import Table, about_the_gold, introduction, tables
+
+
+def as_lines(findings: Findings) -> Iterator[str]:
+    yield introduction(findings)
+    for target, found in findings.targets.items():
+        yield from ("", target.upper(), about_the_gold(found))
+        for table in tables(found, findings.method.reduced_length, worst=10):
+            yield from ("", table.title, *_aligned(table))
+
+
+def _aligned(table: Table) -> Iterator[str]:
+    rows = [list(map(printable, row)) for row in (table.header, *table.rows)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        cells = (f"{cell:{'<' if at < table.names else '>'}{widths[at]}}" for at, cell in enumerate(row))
+        yield "  ".join(("", *cells)).rstrip()

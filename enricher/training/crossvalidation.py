@@ -1,0 +1,104 @@
+"""The thesis's protocol: of ten parts hold one out, choose parameters by cross-validation on nine, and test once."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from itertools import product
+from statistics import fmean
+
+import numpy as np
+
+from enricher.book import TARGETS, Book, Target
+from enricher.config.file import Config
+from enricher.errors import ConfigError, InputError
+from enricher.evaluation.examination import examine
+from enricher.evaluation.findings import Findings, Method, TargetFindings, Trial, described, evaluate
+from enricher.evaluation.measures import coverage
+from enricher.evaluation.reduction import reduced_books
+from enricher.model.fitting import fit_model
+from enricher.model.model import Model
+from enricher.model.recipe import Recipe
+from enricher.scorers.names import ENSEMBLE
+from enricher.training.fitting import configured_vocabularies, recipe_of
+from enricher.vocabulary import Vocabulary
+
+PARTS = 10
+Sweeps = Mapping[str, Sequence[str]]  # "scorer.parameter": the values to try
+
+
+def ten_parts(books: Sequence[Book]) -> list[list[Book]]:
+    """The same books give the same parts, in whatever order they come."""
+    by_id = sorted(books, key=lambda book: book.id)
+    # RandomState's stream, unlike default_rng's, is fixed across numpy's versions.
+    shuffled = [by_id[position] for position in np.random.RandomState(0).permutation(len(by_id))]
+    return [shuffled[part::PARTS] for part in range(PARTS)]
+
+
+def grids(scorers: Sequence[str], sweeps: Sweeps) -> dict[str, list[dict[str, str]]]:
+    """Every combination of each scorer's swept values. A member that is not named itself is swept in the ensemble."""
+    own: dict[str, list[str]] = {scorer: [] for scorer in scorers}
+    for name in sweeps:
+        scorer = name.partition(".")[0]
+        if scorer not in own and ENSEMBLE not in own:
+            raise ConfigError(f"{name} cannot be swept: {scorer} is not among the scorers.")
+        own[scorer if scorer in own else ENSEMBLE].append(name)
+    return {
+        scorer: [dict(zip(names, values, strict=True)) for values in product(*(sweeps[name] for name in names))]
+        for scorer, names in own.items()
+    }
+
+
+def _recipe(config: Config, scorer: str, parameters: Mapping[str, str]) -> Recipe:
+    return recipe_of(config.training.varied((scorer,), (), parameters))
+
+
+def cross_validate(
+    books: Sequence[Book], config: Config, sweeps: Sweeps, method: Method, reduced: bool = False
+) -> Findings:
+    """The figures are those of the test, with the parameters that had the best mean coverage for each target.
+
+    If `reduced`, notations are cut before training.
+    """
+    plan = grids(config.training.scorers, sweeps)
+    for scorer, grid in plan.items():
+        for parameters in grid:  # a wrong value is better found now than after hours
+            _recipe(config, scorer, parameters).check()
+    vocabularies = configured_vocabularies(config)
+    if reduced:
+        books = reduced_books(books, vocabularies.pop("classes", Vocabulary("classes", ())), method.reduced_length)
+        unbarred = config.classes.model_copy(update={"retired": "", "blocked": ()})  # now all notations are short
+        config = config.model_copy(update={"classes": unbarred})
+    indexed = [book for book in books if any(book.gold(target) for target in TARGETS)]
+    if len(indexed) < PARTS:
+        raise InputError(f"Cross-validation needs at least {PARTS} books with labels; there are {len(indexed)}.")
+    test, *parts = ten_parts(indexed)
+
+    def fitted(scorer: str, parameters: Mapping[str, str], without: int | None = None) -> Model:
+        training = (book for number, part in enumerate(parts) if number != without for book in part)
+        return fit_model(training, _recipe(config, scorer, parameters), vocabularies)
+
+    def tried(scorer: str, parameters: dict[str, str]) -> dict[Target, Trial]:
+        folds: dict[Target, list[float]] = {}
+        for number, part in enumerate(parts):
+            print(f"Fold {number + 1} of {len(parts)}: {described(scorer, parameters)}", file=sys.stderr)
+            model = fitted(scorer, parameters, number)
+            for target, examined in examine(model, scorer, part, config, method.limit).items():
+                folds.setdefault(target, []).append(float(coverage(examined.judged.among()).mean()))
+        return {target: Trial(scorer, parameters, values, fmean(values)) for target, values in folds.items()}
+
+    targets: dict[Target, TargetFindings] = {}
+    trained_on = 0
+    for scorer, grid in plan.items():
+        trials = [tried(scorer, parameters) for parameters in grid]
+        tests: dict[int, Findings] = {}
+        for target in trials[0]:
+            coverages = [trial[target].coverage for trial in trials]
+            best = coverages.index(max(coverages))
+            trials[best][target].chosen = True
+            if best not in tests:
+                tests[best] = evaluate(fitted(scorer, grid[best]), [scorer], test, config, method)
+                trained_on = tests[best].trained_on
+            if tested := tests[best].targets.get(target):
+                found = targets.setdefault(target, tested)
+                found.scorers |= tested.scorers
+                found.trials += [trial[target] for trial in trials]
+    return Findings(None, len(test), trained_on, method, targets)

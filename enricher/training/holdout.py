@@ -1,0 +1,48 @@
+"""The books that the daemon's models never learn from, so that any two of them can be compared."""
+
+import heapq
+from collections.abc import Container, Iterable, Iterator
+from hashlib import blake2b
+
+from enricher.book import Book, main_title
+
+SHARE = 0.05
+
+
+def _lot(book: Book) -> float:
+    """A number from 0 to 1 that is the same in every training, and for all editions and print twins of a title."""
+    return int.from_bytes(blake2b((main_title(book) or book.id).encode(), digest_size=6).digest()) / 2**48
+
+
+class Holdout:
+    """The titles with the lowest lots. A growing catalogue lowers the bar, so old models stay strangers to them."""
+
+    def __init__(self, at_most: int) -> None:
+        self._at_most = at_most
+        self._titles: dict[float, list[Book]] = {}
+
+    def __len__(self) -> int:
+        return sum(map(len, self._titles.values()))
+
+    def passing(self, books: Iterable[Book], never: Container[str] = ()) -> Iterator[Book]:
+        """Yield the books to train on, among them all with an id in `never`, and hold the others."""
+        bar, passed = SHARE, False
+        highest_first: list[float] = []
+        for book in books:
+            lot = _lot(book)
+            if lot >= bar or book.id in never:
+                passed = True
+                yield book
+                continue
+            if lot not in self._titles:
+                heapq.heappush(highest_first, -lot)
+            self._titles.setdefault(lot, []).append(book)
+            if len(self._titles) > self._at_most:
+                bar = -heapq.heappop(highest_first)
+                yield from self._titles.pop(bar)
+        while self._titles and not passed:  # a handful of books is better learned than tested on
+            yield from self._titles.popitem()[1]
+
+    def one_of_each_title(self) -> list[Book]:
+        """Fifty volumes of one yearbook must not outvote fifty other books."""
+        return [books[0] for books in self._titles.values()]

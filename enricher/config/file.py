@@ -79,5 +79,12 @@ def read_config(path: Path) -> Config:
             for fault in error.errors()
         )
         raise ConfigError("\n".join((f"{path}: wrong settings", *faults))) from None
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"{path}: {error}") from error
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(
+            f"{path}: not valid TOML: {error}. Text stands in straight quotes (single ones if it has a backslash), "
+            "and numbers have a decimal point."
+        ) from None
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from error

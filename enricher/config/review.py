@@ -81,3 +81,6 @@ class ApiSettings(Section):
 
     enabled: bool = Field(default=False, description="Serve the API.")
     language: str = Field(default="en", description="The language that the API states for its projects and labels.")
+    origins: tuple[str, ...] = Field(
+        default=(), description='Web sites whose scripts may call the API, such as "https://tools.example.org".'
+    )

@@ -1,0 +1,64 @@
+"""Saving a cataloguer's marks without overwriting a colleague's."""
+
+import sqlite3
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from enricher.decision import Decision
+from enricher.errors import EnricherError
+from enricher.store import actions
+from enricher.store.actions import Grade
+from enricher.store.bulk import LISTED, as_json, select
+
+
+class Mark(NamedTuple):
+    grade: Grade
+    seen: int | None = None  # the action whose decision the page showed, if it showed one
+
+
+class Conflict(NamedTuple):
+    grade: Grade
+    theirs: Decision
+    who: str
+
+
+class ConflictError(EnricherError):
+    """Since the page was shown, someone has decided otherwise. Nothing was saved."""
+
+    def __init__(self, conflicts: list[Conflict]) -> None:
+        super().__init__(f"{len(conflicts)} decisions were made meanwhile")
+        self.conflicts = conflicts
+
+
+def save_marks(
+    connection: sqlite3.Connection,
+    kind: actions.Kind,
+    who: str,
+    subject: int,
+    marks: Sequence[Mark],
+    finished: Collection[int] = (),
+) -> int | None:
+    """Within a transaction. Returns the action, or None if the marks change nothing."""
+    standing = {
+        (book, label): rest
+        for book, label, *rest in select(
+            connection,
+            "book, label, decision, d.who, action, kind",
+            f"decisions d JOIN actions a ON a.id = action WHERE book IN {LISTED}",
+            as_json({mark.grade.book for mark in marks}),
+        )
+    }
+    grades, conflicts = [], []
+    for (book, label), (grade, seen) in {mark.grade[:2]: mark for mark in marks}.items():
+        decision, by, action, how = standing.get((book, label), (None,) * 4)
+        if decision is None:
+            if grade.score is not None or grade.decision != Decision.REJECTED:  # else added and taken off again
+                grades.append(grade)
+        elif decision != grade.decision and action != seen and how != "automatic":
+            conflicts.append(Conflict(grade, Decision(decision), by))
+        elif decision != grade.decision or how in ("automatic", "threshold"):  # now a person has looked
+            grades.append(grade)
+    if conflicts:
+        raise ConflictError(conflicts)
+    unfinished = select(connection, "id", f"books WHERE id IN {LISTED} AND NOT finished", as_json(finished))
+    return actions.record(connection, kind, who, subject, grades, finished) if grades or unfinished else None

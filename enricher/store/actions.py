@@ -1,0 +1,113 @@
+"""Making and undoing decisions. Every function here runs within the caller's transaction."""
+
+import sqlite3
+import time
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
+
+from enricher.decision import Decision
+from enricher.store.bulk import LISTED, as_json, insert, select
+from enricher.store.changes import mark_changed
+from enricher.store.tallies import tallying
+
+# book: one book's page. label: many books for one label. threshold and automatic: all above a probability.
+Kind = Literal["book", "label", "threshold", "automatic", "block"]
+
+
+class Grade(NamedTuple):
+    book: int
+    label: int
+    decision: Decision
+    score: float | None  # None for a label added by hand
+    model: str | None
+
+
+class Undone(NamedTuple):
+    decisions: int
+    kept: int  # decided anew since, and left so
+
+
+def _begin(connection: sqlite3.Connection, kind: Kind, who: str, subject: int, decisions: int) -> int:
+    [(action,)] = connection.execute(
+        "INSERT INTO actions (kind, who, made, subject, decisions) VALUES (?, ?, ?, ?, ?) RETURNING id",
+        (kind, who, int(time.time()), subject, decisions),
+    )
+    return int(action)
+
+
+def record(
+    connection: sqlite3.Connection,
+    kind: Kind,
+    who: str,
+    subject: int,
+    grades: Sequence[Grade],
+    finished: Collection[int] = (),
+) -> int:
+    """Make the grades one action, and take the `finished` books out of the queue. Returns the action's id."""
+    action = _begin(connection, kind, who, subject, len(grades))
+    books = sorted({grade.book for grade in grades}.union(finished))
+    connection.execute(
+        f"INSERT INTO action_books SELECT ?, id, id IN {LISTED}, package FROM books WHERE id IN {LISTED}",
+        (action, as_json(finished), as_json(books)),
+    )
+    insert(
+        connection,
+        "INSERT INTO decision_log (action, book, label, decision, score, model) VALUES {rows}",
+        [(action, *grade) for grade in grades],
+    )
+    _settle(connection, books)
+    return action
+
+
+def block(connection: sqlite3.Connection, who: str, label: int) -> int:
+    """Hide the label's open proposals, and propose it no more. Decisions on it stand."""
+    action = _begin(connection, "block", who, label, 0)
+    connection.execute("INSERT INTO blocked_labels SELECT subject, who, made, id FROM actions WHERE id = ?", (action,))
+    _mark_proposed(connection, label)
+    return action
+
+
+def undo(connection: sqlite3.Connection, who: str, action: int) -> Undone | None:
+    """Bring back what was there before the action. None if there is no such action, or it has been undone."""
+    found = connection.execute(
+        "UPDATE actions SET undone_by = ?, undone = ? WHERE id = ? AND undone IS NULL "
+        "RETURNING kind, subject, decisions",
+        (who, int(time.time()), action),
+    ).fetchall()
+    if not found:
+        return None
+    kind, subject, made = found[0]
+    if kind == "block":
+        connection.execute("DELETE FROM blocked_labels WHERE action = ?", (action,))
+        _mark_proposed(connection, subject)
+    books = [book for (book,) in select(connection, "book", "action_books WHERE action = ?", action)]
+    (standing,) = connection.execute(
+        f"SELECT count(*) FROM decisions WHERE book IN {LISTED} AND action = ?", (as_json(books), action)
+    ).fetchone()
+    _settle(connection, books)
+    return Undone(standing, made - standing)
+
+
+def _mark_proposed(connection: sqlite3.Connection, label: int) -> None:
+    mark_changed(connection, [book for (book,) in select(connection, "book", "proposals WHERE label = ?", label)])
+
+
+def _settle(connection: sqlite3.Connection, books: list[int]) -> None:
+    """Derive the books' decisions from the actions that stand."""
+    listed = (as_json(books),)
+    with tallying(connection, books):
+        connection.execute(f"DELETE FROM decisions WHERE book IN {LISTED} AND action IS NOT NULL", listed)
+        # Beside max(), SQLite takes the other columns from the row that has it.
+        connection.execute(
+            "INSERT OR REPLACE INTO decisions (book, label, decision, who, made, automatic, action, score, model) "
+            "SELECT book, label, decision, who, made, kind = 'automatic', max(action), score, model "
+            f"FROM decision_log JOIN actions ON actions.id = action WHERE book IN {LISTED} AND undone IS NULL "
+            "GROUP BY book, label",
+            listed,
+        )
+    connection.execute(
+        "UPDATE books SET finished = EXISTS (SELECT 1 FROM action_books JOIN actions ON actions.id = action "
+        f"WHERE book = books.id AND finishes AND undone IS NULL) WHERE id IN {LISTED}",
+        listed,
+    )
+    mark_changed(connection, books)

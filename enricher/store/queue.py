@@ -1,0 +1,141 @@
+"""Choosing books for review. The queue runs from the surest book to the most doubtful."""
+
+import re
+import sqlite3
+from typing import Annotated, Any, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from enricher.store.bulk import LISTED, as_json, select
+
+RowId = Annotated[int, Meta(ge=1, le=2**53)]
+Status = Literal["pending", "accepted", "rejected", "none"]
+Confidence = Literal["sure", "fair", "doubtful"]
+_LEAST_QUALITY: dict[Confidence, float] = {"sure": 0.6, "fair": 0.35, "doubtful": 0.0}
+_QUEUE = "books INDEXED BY books_in_queue"
+_ORDER = "ORDER BY quality DESC, id"
+
+
+class Selection(Struct, frozen=True, omit_defaults=True):
+    package: RowId | None = None
+    group: RowId | None = None
+    classes: Annotated[str, Meta(max_length=300)] = ""  # "31-35, 54.7": beginnings of notations, and ranges of them
+    confidence: Confidence | None = None
+    words: Annotated[str, Meta(max_length=300)] = ""
+    status: Status = "pending"
+
+
+class Package(NamedTuple):
+    id: int
+    name: str
+    arrived: int
+    books: dict[Status, int]
+
+
+class Listed(NamedTuple):
+    """A book in a list."""
+
+    id: int
+    title: str
+    quality: float
+    notation: str
+    authors: list[str]
+    year: str
+    headings: list[str]  # those accepted, or else the first proposed
+
+
+def confidence_of(quality: float) -> Confidence:
+    return next(band for band, least in _LEAST_QUALITY.items() if quality >= least)
+
+
+def where(selection: Selection) -> tuple[str, list[Any]]:
+    """The selection as a condition on `books`, and its parameters."""
+    terms: list[tuple[str, list[Any]]] = [("state = 'open' AND status = ?", [selection.status])]
+    if selection.package:
+        terms.append(("package = ?", [selection.package]))
+    if selection.group:
+        terms.append(("topic_group = ?", [selection.group]))
+    if selection.confidence:
+        least = _LEAST_QUALITY[selection.confidence]
+        below = min((bound for bound in _LEAST_QUALITY.values() if bound > least), default=2)
+        terms.append(("quality >= ? AND quality < ?", [least, below]))
+    if ranges := [
+        re.split(r"\s*[-–]\s*", part.strip()) for part in re.split("[,;]", selection.classes) if part.strip()
+    ]:
+        test = " OR ".join(["notation COLLATE NOCASE BETWEEN ? AND ?"] * len(ranges))
+        terms.append((f"({test})", [end for ends in ranges for end in (ends[0], ends[-1] + "\U0010ffff")]))
+    if selection.words.strip():
+        # An ISBN is stored without its hyphens. A short beginning would match half of all words.
+        words = re.findall(
+            r"[^\W_]+", re.sub(r"\b97[89][\d-]{10,14}", lambda n: n[0].replace("-", ""), selection.words)
+        )
+        query = " ".join(f'"{word}"{"*" * (len(word) > 3)}' for word in words) or '""'
+        terms.append(("+id IN (SELECT rowid FROM book_words WHERE book_words MATCH ?)", [query]))
+    return " AND ".join(term for term, _ in terms), [value for _, values in terms for value in values]
+
+
+def count(connection: sqlite3.Connection, selection: Selection) -> int:
+    test, values = where(selection)
+    return int(connection.execute(f"SELECT count(*) FROM {_QUEUE} WHERE {test}", values).fetchone()[0])
+
+
+def stretch(connection: sqlite3.Connection, selection: Selection, start: int, length: int) -> list[int]:
+    test, values = where(selection)
+    rows = f"(SELECT quality, id FROM {_QUEUE} WHERE {test} {_ORDER} LIMIT ? OFFSET ?)"
+    return [book for _, book in sorted(select(connection, "-quality, id", rows, *values, length, start))]
+
+
+def following(connection: sqlite3.Connection, selection: Selection, book: int, taken: list[int]) -> int | None:
+    """The next book of the selection that is not `taken`. After the last comes the first again."""
+    test, values = where(selection)
+    free = f"SELECT id FROM {_QUEUE} WHERE {test} AND +id NOT IN {LISTED}"
+    values.append(as_json([book, *taken]))
+    here = connection.execute("SELECT quality FROM books WHERE id = ?", (book,)).fetchone()
+    later = here and connection.execute(
+        f"{free} AND quality <= ? AND (quality < ? OR id > ?) {_ORDER} LIMIT 1", (*values, *here, *here, book)
+    ).fetchone()  # fmt: skip
+    found = later or connection.execute(f"{free} {_ORDER} LIMIT 1", values).fetchone()
+    return found[0] if found else None
+
+
+def listed(connection: sqlite3.Connection, books: list[int]) -> list[Listed]:
+    rows = select(
+        connection,
+        """b.id, title, quality, notation, record -> '$.authors', record ->> '$.year', json(iif(status = 'pending',
+            (SELECT json_group_array(name) FROM (SELECT name FROM proposals p JOIN labels l ON l.id = label
+                WHERE p.book = b.id AND rank < 3 AND target = 'subjects' ORDER BY rank)),
+            (SELECT json_group_array(name) FROM decisions d JOIN labels l ON l.id = label
+                WHERE d.book = b.id AND decision = 'accepted' AND target = 'subjects')))""",
+        f"books b JOIN details ON details.book = b.id WHERE b.id IN {LISTED}",
+        as_json(books),
+    )
+    by_id = {row[0]: Listed(*row) for row in rows}
+    return [by_id[book] for book in books]
+
+
+def packages(connection: sqlite3.Connection) -> list[Package]:
+    """The newest first, each with its books by status."""
+    found = {row[0]: Package(*row, books={}) for row in select(connection, "id, name, arrived", "packages")}  # type: ignore[misc]
+    counts = "(SELECT package, status, count(*) AS n FROM books INDEXED BY books_by_package GROUP BY 1, 2)"
+    for package, status, books in select(connection, "package, status, n", counts):
+        if package in found:  # else it arrived between the two questions
+            found[package].books[status] = books
+    return sorted((p for p in found.values() if p.books), key=lambda p: (-p.arrived, p.name))
+
+
+def package_names(connection: sqlite3.Connection) -> dict[int, str]:
+    return dict(sorted(select(connection, "id, name", "packages"), key=lambda row: row[1].casefold()))
+
+
+def groups(connection: sqlite3.Connection, package: int) -> list[tuple[int, str, int]]:
+    """Id, name and books awaiting review of the package's topic groups, the fullest first."""
+    rows = select(
+        connection,
+        "g.id, name, coalesce(n, 0)",
+        f"""topic_groups g LEFT JOIN (
+            SELECT topic_group, count(*) AS n FROM {_QUEUE}
+            WHERE state = 'open' AND status = 'pending' AND package = ?1 GROUP BY 1
+        ) ON topic_group = g.id WHERE g.package = ?1""",
+        package,
+    )
+    return sorted(((group, name, books) for group, name, books in rows), key=lambda row: (-row[2], row[1]))

@@ -1,0 +1,17 @@
+import sys
+from pathlib import Path
+
+import click
+
+from enricher.cli.invocation import FILE, Invocation
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=FILE)
+@click.pass_obj
+def books(invocation: Invocation, files: tuple[Path, ...]) -> None:
+    """Print the records of any supported file as JSON Lines."""
+    from enricher.readers.book_lines import book_line
+
+    sys.stdout.buffer.writelines(map(book_line, invocation.books(files)))
+    sys.stdout.buffer.flush()

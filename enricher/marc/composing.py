@@ -1,0 +1,62 @@
+"""A MARC record for a book that came without one."""
+
+from enricher.book import TARGETS, Book
+from enricher.config.marc import FieldSpec, MarcSettings
+from enricher.marc.additions import own_field
+from enricher.marc.description import LANGUAGES
+from enricher.marc.record import Field, Record, control_field, data_field
+from enricher.vocabulary import Label
+
+_CODES = {short: code for code, short in reversed(LANGUAGES.items())}
+_KINDS = {"article": "aa", "serial": "as", "video": "gm", "audio": "im"}  # leader/06-07
+_NATURES = {"thesis": "m", "report": "t"}  # 008/24
+_NOTE = 2_400  # characters that fit an ISO 2709 field, however many bytes each takes
+
+
+def record_of(book: Book, settings: MarcSettings) -> Record:
+    """Read with the same settings, the record gives the book again, but for its full text and ISBD punctuation."""
+    year = book.year if len(book.year) == 4 else "uuuu"
+    language = _CODES.get(book.language, book.language if len(book.language) == 3 else "und")
+    form = f"{'o' if book.electronic else ' '}{_NATURES.get(book.type, ' ')}    {int(book.type == 'conference')}"
+    fields = [control_field("001", book.id), control_field("008", f"000101s{year}    xx      {form}00 0 {language} d")]
+
+    def add(specs: tuple[str, ...], texts: tuple[str, ...] | list[str], indicators: str = "  ") -> None:
+        fields.extend(_field(specs[0], indicators, text) for text in texts if text and specs)
+
+    if book.title and settings.title:
+        title, _, subtitle = book.title.partition(" : ")
+        parts = [("a", f"{title} :"), ("b", subtitle)] if subtitle else [("a", title)]
+        fields.append(data_field(FieldSpec.parse(settings.title[0]).tag, "0", "0", parts))
+    add(settings.authors, book.authors[:1], "1 ")
+    add(settings.authors[-1:], book.authors[1:], "1 ")
+    add(settings.publisher, [book.publisher])
+    add(settings.series, book.series, "0 ")
+    add(settings.isbn, book.isbn)
+    add(settings.contents, _notes(book.contents, " -- "), "0 ")
+    add(settings.abstract, _notes(book.abstract, " "))
+    add(settings.keywords, book.keywords, " 4")
+    add(settings.lcc, book.lcc, " 4")
+    add(settings.packages, book.packages)
+    if book.electronic:
+        fields.append(data_field("338", " ", " ", [("a", "online resource"), ("b", "cr"), ("2", "rdacarrier")]))
+    fields += [own_field(target, Label(value), settings) for target in TARGETS for value in book.gold(target)]
+    fields.sort(key=lambda field: field[0])
+    return Record(f"00000n{_KINDS.get(book.type, 'am')} a2200000uu 4500", fields)
+
+
+def _field(spec: str, usual_indicators: str, text: str) -> Field:
+    tag, indicators, codes, source = FieldSpec.parse(spec)
+    first, second = (
+        usual if given == "*" else given for given, usual in zip(indicators, usual_indicators, strict=True)
+    )
+    return data_field(tag, first, second, [(codes[0], text), *([("2", source)] if source else [])])
+
+
+def _notes(text: str, separator: str) -> list[str]:
+    """A long text in several fields, cut at a separator where there is one."""
+    notes = []
+    while len(text) > _NOTE:
+        cut = text.rfind(separator, 1, _NOTE)
+        notes.append(text[: cut if cut > 0 else _NOTE])
+        text = text[len(notes[-1]) :].removeprefix(separator)
+    return [*notes, text]

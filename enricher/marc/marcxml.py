@@ -1,0 +1,115 @@
+"""Reading MARCXML, with or without a namespace, bare or wrapped in SRU or OAI-PMH.
+
+Each record is cut out of the file and parsed alone. So a damaged one costs no other, and the parser never sees a
+document type: no entity can be defined, and none is expanded.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from xml.etree.ElementTree import Element, ParseError, XMLParser
+from xml.parsers.expat import ErrorString
+
+from enricher.marc.record import Field, Record, RecordError, control_field, data_field, unicode_leader
+from enricher.readers.files import RECORD_LIMIT, pieces
+
+DEEPEST = 32  # levels of elements in a record
+
+_PREFIX = rb"(?:[\w.-]{1,64}:)?"
+_START = re.compile(rb"<(" + _PREFIX + rb")record(?:\s[^<>]*)?(?<!/)>")
+_END = rb"</" + _PREFIX + rb"record\s{0,64}>"
+_MARC = re.compile(rb"(?:<|&lt;)" + _PREFIX + rb"(?:leader|controlfield|datafield)\b")
+_COMMENT = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|<!--.*?(?:-->|\Z)", re.DOTALL)
+_ROOT = re.compile(rb"<(" + _PREFIX + rb"([A-Za-z][\w.-]*))[^<>]*?(/?)>")
+_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
+_WRAPPERS = (b"collection", b"record", b"records", b"searchRetrieveResponse", b"OAI-PMH")
+
+
+def encoding_of(head: bytes) -> str:
+    declared = _ENCODING.match(head)
+    # The bytes have been read as ASCII so far, so they are not the UTF-16 that .NET programs declare.
+    return declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else "utf-8"
+
+
+def is_marcxml(head: bytes) -> bool:
+    root = _ROOT.search(_COMMENT.sub(b"", head))
+    return head.startswith(b"<") and bool(_MARC.search(head) or (root and root[2] in _WRAPPERS))
+
+
+def split(head: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Each record, and each remnant of one. Remnants fail in `parse`."""
+    piece = last = b""
+    for piece in _without_comments(pieces(chunks, _END)):
+        last = piece if piece.strip() else last
+        if len(piece) > RECORD_LIMIT:
+            yield piece
+            continue
+        if b"recordData>" in piece and b"&lt;" in piece and b"<subfield" not in piece and b":subfield>" not in piece:
+            piece = _unpacked(piece)
+        starts = [0, *(match.start() for match in _START.finditer(piece)), len(piece)]
+        for start, end in zip(starts, starts[1:], strict=False):
+            part = piece[start:end]
+            if _MARC.search(part) or (_START.match(part) and re.search(rb"[<:](?:metadata|recordData)>\s*<", part)):
+                yield part
+    root = _ROOT.search(_COMMENT.sub(b"", head))
+    if root and not root[3] and not re.search(b"</" + re.escape(root[1]) + rb"\s*>", last) and not _MARC.search(piece):
+        yield b""  # the file ends between two records
+
+
+def _unpacked(piece: bytes) -> bytes:
+    """SRU's `recordPacking=string` holds the record as escaped text."""
+    inner = piece[piece.find(b"recordData>") + len(b"recordData>") :].partition(b"<")[0]
+    for escaped, plain in ((b"&lt;", b"<"), (b"&gt;", b">"), (b"&quot;", b'"'), (b"&apos;", b"'"), (b"&amp;", b"&")):
+        inner = inner.replace(escaped, plain)
+    return inner
+
+
+def _without_comments(parts: Iterable[bytes]) -> Iterator[bytes]:
+    inside = False
+    for part in parts:
+        if len(part) <= RECORD_LIMIT and (inside or b"<!--" in part):
+            part = b"<!--" + part if inside else part
+            last = [*_COMMENT.finditer(part)][-1]
+            inside = not last[1] and not last[0].endswith(b"-->")
+            part = _COMMENT.sub(rb"\1", part)
+        yield part
+
+
+def parse(data: bytes, encoding: str = "utf-8") -> Record:
+    start = _START.match(data)
+    if not start or not re.search(_END + rb"\s*\Z", data[-200:]):
+        raise RecordError("the XML is cut off, or holds something other than a MARC record")
+    # The prefix is declared outside the record.
+    body = data[start.end() :]
+    if prefix := start[1]:
+        body = body.replace(b"<" + prefix, b"<").replace(b"</" + prefix, b"</")
+    try:
+        parser = XMLParser(encoding=encoding)
+        parser.feed(b"<record>" + body)
+        root = parser.close()
+    except ParseError as error:
+        raise RecordError(f"the XML is damaged: {ErrorString(error.code)}") from None
+    except (LookupError, ValueError):
+        raise RecordError(f"the encoding {encoding} is not supported: save the file as UTF-8") from None
+    leader = ""
+    fields: list[Field] = []
+    for element in root:
+        kind = element.tag.rpartition("}")[2]
+        if kind == "datafield":
+            parts = [(part.get("code", ""), _text(part) if len(part) else part.text or "") for part in element]
+            fields.append(data_field(element.get("tag", ""), element.get("ind1", ""), element.get("ind2", ""), parts))
+        elif kind == "leader" or element.get("tag") == "LDR":
+            leader = leader or _text(element)
+        elif kind == "controlfield":
+            fields.append(control_field(element.get("tag", ""), _text(element)))
+    if not fields:
+        raise RecordError("the record has no MARC fields")
+    return Record(unicode_leader(leader), fields)
+
+
+def _text(element: Element) -> str:
+    """Abstracts sometimes hold markup."""
+    level = [element]
+    for _ in range(DEEPEST):
+        if not (level := [child for parent in level for child in parent]):
+            return "".join(element.itertext())
+    raise RecordError(f"the XML is nested more than {DEEPEST} levels deep")

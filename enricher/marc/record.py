@@ -1,0 +1,115 @@
+"""A MARC record as plain text. No object is built for a field or a subfield."""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from enricher.errors import EnricherError
+
+SUBFIELD = "\x1f"
+FIELD_END = "\x1e"
+RECORD_END = "\x1d"
+BOOK_LEADER = "00000nam a2200000uu 4500"
+LONGEST_FIELD = 9_999  # bytes, in ISO 2709
+LONGEST_RECORD = 99_999
+
+# A tag, and the field as ISO 2709 lays it out: the indicators, then SUBFIELD, code and text for each subfield.
+Field = tuple[str, str]
+
+_DELIMITERS = re.compile("[\x1d\x1e\x1f]")
+_TAG = re.compile("[0-9A-Za-z]{3}")
+
+
+class RecordError(EnricherError):
+    """One record cannot be read or written."""
+
+
+class Record(Struct, frozen=True, gc=False):
+    leader: str  # as `unicode_leader` gives it
+    fields: list[Field]
+
+    def first(self, tag: str) -> str:
+        return next((value for name, value in self.fields if name == tag), "")
+
+    def iso2709(self) -> bytes | None:
+        """The record in UTF-8, or None if it or one of its fields is too long for the format."""
+        body = FIELD_END.join([*[value for _, value in self.fields], ""]).encode()
+        entries = []
+        offset = 0
+        for (tag, _), value in zip(self.fields, body.split(b"\x1e"), strict=False):
+            length = len(value) + 1
+            if length > LONGEST_FIELD:
+                return None
+            # One number holds both length and offset, and its leading 1 keeps their zeros.
+            entries.append(tag + str(1_000_000_000 + length * 100_000 + offset)[1:])
+            offset += length
+        base = 25 + 12 * len(entries)
+        if base + offset + 1 > LONGEST_RECORD:
+            return None
+        leader = f"{base + offset + 1:05}{self.leader[5:12]}{base:05}{self.leader[17:]}"
+        return b"%b\x1e%b\x1d" % ((leader + "".join(entries)).encode(), body)
+
+    @property
+    def data(self) -> bytes:
+        """A form that `parse_record` reads back unchanged: ISO 2709, or MARC-in-JSON for a record too long."""
+        return self.iso2709() or msgspec.json.encode(
+            {"leader": self.leader, "fields": [{tag: _as_json(tag, value)} for tag, value in self.fields]}
+        )
+
+
+def _as_json(tag: str, value: str) -> object:
+    if is_control_field(tag, value):
+        return value
+    ind1, ind2, parts = taken_apart(value)
+    return {"ind1": ind1, "ind2": ind2, "subfields": [{code: text} for code, text in parts]}
+
+
+def unicode_leader(leader: str) -> str:
+    """The leader without what only one file's layout decides: lengths and encoding. A short one is filled up."""
+    leader = leader.strip("\r\n\t")
+    if len(leader) != 24:
+        leader = leader.strip()
+        kind = re.search("[acdnp][a-t][abcdims]", leader)  # the blanks have been collapsed, so positions mean little
+        return f"00000{kind[0]}{BOOK_LEADER[8:]}" if kind else BOOK_LEADER
+    if not (leader.isascii() and leader.isprintable()):
+        leader = re.sub("[^ -~]", " ", leader)
+    return f"00000{leader[5:9]}a2200000{leader[17:20]}4500"
+
+
+def is_control_field(tag: str, value: str) -> bool:
+    """Some systems have control fields with letters for a tag, such as FMT."""
+    return SUBFIELD not in value and (tag < "010" or not tag.isdigit())
+
+
+def subfields(value: str) -> list[tuple[str, str]]:
+    return [(part[0], part[1:]) for part in value.split(SUBFIELD)[1:] if part]
+
+
+def taken_apart(value: str) -> tuple[str, str, list[tuple[str, str]]]:
+    """A data field's indicators and subfields. Text that stands before any subfield code is taken as $a."""
+    head = value.partition(SUBFIELD)[0].ljust(2)
+    return head[0], head[1], ([("a", head[2:])] if head[2:].strip() else []) + subfields(value)
+
+
+def _checked(tag: str) -> str:
+    if not _TAG.fullmatch(tag):
+        raise RecordError(f"{tag[:20]!r} is not a MARC tag")
+    return tag
+
+
+def control_field(tag: str, text: str) -> Field:
+    return _checked(tag), _DELIMITERS.sub(" ", text)
+
+
+def data_field(tag: str, ind1: str, ind2: str, parts: list[tuple[str, str]]) -> Field:
+    """A missing indicator is a blank. So is a delimiter in the text, which would begin a subfield of its own."""
+    texts = [(ind1 or " ")[0] + (ind2 or " ")[0]]
+    for code, text in parts:
+        if len(code) != 1:
+            raise RecordError(f"field {tag[:20]!r} has the subfield code {code[:20]!r}")
+        texts.append(code + text)
+    value = SUBFIELD.join(texts)
+    if value.count(SUBFIELD) != len(parts) or FIELD_END in value or RECORD_END in value:
+        value = SUBFIELD.join(_DELIMITERS.sub(" ", text) for text in texts)
+    return _checked(tag), value

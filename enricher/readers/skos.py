@@ -1,0 +1,70 @@
+"""Labels from SKOS."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyoxigraph
+from pyoxigraph import Literal, NamedNode, RdfFormat
+
+from enricher.errors import InputError
+from enricher.readers.names import Names, display_language, label_of
+from enricher.vocabulary import Label
+
+_SKOS = "http://www.w3.org/2004/02/skos/core#"
+_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type"
+_DEPRECATED = "http://www.w3.org/2002/07/owl#deprecated"
+_REPLACED_BY = "http://purl.org/dc/terms/isReplacedBy"
+_NOT_CONCEPTS = {f"{_SKOS}ConceptScheme", f"{_SKOS}Collection", f"{_SKOS}OrderedCollection"}
+_READ = {_TYPE, _DEPRECATED, _REPLACED_BY} | {
+    _SKOS + name for name in ("prefLabel", "altLabel", "hiddenLabel", "notation", "broader", "narrower")
+}
+
+
+def skos_labels(path: Path, head: bytes, data: bytes, language: str) -> list[Label]:
+    stated: defaultdict[str, defaultdict[str, Names]] = defaultdict(lambda: defaultdict(list))
+    try:
+        for quad in pyoxigraph.parse(data, _format(path, head), base_iri=path.absolute().as_uri(), lenient=True):
+            predicate, value = quad.predicate.value, quad.object
+            if predicate in _READ and isinstance(quad.subject, NamedNode) and isinstance(value, Literal | NamedNode):
+                tag = (value.language or "") if isinstance(value, Literal) else ""
+                stated[quad.subject.value][predicate.removeprefix(_SKOS)].append((tag, value.value))
+    except (SyntaxError, ValueError) as error:
+        raise InputError(f"{path} is not valid SKOS: {error}") from error
+    for uri, concept in list(stated.items()):
+        for narrower in _values(concept["narrower"]):
+            stated[narrower]["broader"].append(("", uri))
+    concepts = {uri: concept for uri, concept in sorted(stated.items()) if _is_concept(concept)}
+    language = display_language(path, language, (concept["prefLabel"] for concept in concepts.values()))
+    return [
+        label_of(
+            sorted(concept["prefLabel"]),
+            language,
+            uri=uri,
+            notation=min(_values(concept["notation"]), default=""),
+            other_names=sorted(_values(concept["altLabel"] + concept["hiddenLabel"])),
+            broader=sorted(set(_values(concept["broader"]))),
+            retired=bool({"true", "1"} & set(_values(concept[_DEPRECATED])) or concept[_REPLACED_BY]),
+        )
+        for uri, concept in concepts.items()
+    ]
+
+
+def _values(names: Iterable[tuple[str, str]]) -> list[str]:
+    return [value for _, value in names]
+
+
+def _is_concept(concept: dict[str, Names]) -> bool:
+    """Schemes and collections have names too."""
+    types = set(_values(concept[_TYPE]))
+    return bool(concept["prefLabel"] or concept["notation"]) and types.isdisjoint(_NOT_CONCEPTS)
+
+
+def _format(path: Path, head: bytes) -> RdfFormat:
+    if head.startswith((b"{", b"[")):
+        return RdfFormat.JSON_LD
+    if not re.match(rb"<[?!]|<[\w:]+\s+xml", head):
+        return RdfFormat.TURTLE  # N-Triples is Turtle too
+    # RDF/XML abbreviates namespaces with entities. One that holds another could grow without bound.
+    return RdfFormat.RDF_XML

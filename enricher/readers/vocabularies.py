@@ -1,0 +1,83 @@
+"""A vocabulary from Annif's TSV or CSV, SKOS, or a plain list."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from enricher.book import Target
+from enricher.errors import InputError
+from enricher.readers.files import kind_by_name, opened
+from enricher.readers.names import Names, display_language, label_of
+from enricher.readers.tables import find_header, rows, text_lines, unquoted
+from enricher.vocabulary import Label, Vocabulary, split_class_line
+
+_SKOS_NAMES = (".ttl", ".nt", ".n3", ".rdf", ".xml", ".owl", ".skos", ".jsonld", ".json")
+_URI = re.compile(r"<([^\s<>]+)>|((?:https?://|urn:)\S+)")
+
+
+def read_vocabulary(path: Path, target: Target, language: str = "") -> Vocabulary:
+    """`language` is that of the names shown. Names in other languages are kept as other names."""
+    head, chunks = opened(path)
+    kind = kind_by_name(path)
+    if kind in _SKOS_NAMES or (kind not in (".tsv", ".csv") and b"/2004/02/skos/core#" in head):
+        from enricher.readers.skos import skos_labels
+
+        labels = skos_labels(path, head, b"".join(chunks), language)
+    elif header := find_header(head, ("uri", "notation", "label")):
+        labels = _table(path, chunks, header, language)
+    else:
+        labels = _lines(path, chunks, target)
+    if not labels:
+        raise InputError(f"{path} holds no {'headings' if target == 'subjects' else 'classes'}")
+    return Vocabulary(target, _merged(labels))
+
+
+def _merged(labels: Iterable[Label]) -> Iterable[Label]:
+    """A label that is listed again gains another name."""
+    merged: dict[str, Label] = {}
+    for label in labels:
+        first = merged.setdefault(label.key, label)
+        if first is not label:
+            names = dict.fromkeys((first.name, *first.other_names, label.name, *label.other_names))
+            merged[label.key] = replace(first, other_names=tuple(names)[1:])
+    return merged.values()
+
+
+def _table(path: Path, chunks: Iterable[bytes], header: tuple[int, str], language: str) -> list[Label]:
+    entries: list[tuple[Names, str, str]] = []
+    for number, row in rows(path, chunks, header):
+        if isinstance(row, str):
+            raise InputError(f"{path}, line {number}: {row}")
+        names = [(key[6:], name) for key, name in row.items() if name and key.partition("_")[0] == "label"]
+        if not names and not row.get("notation"):
+            raise InputError(f"{path}, line {number}: nothing stands in a `label`, `label_de`… or `notation` column")
+        entries.append((names, row.get("uri", "").strip("<>"), row.get("notation", "")))
+    language = display_language(path, language, (names for names, _, _ in entries))
+    return [label_of(names, language, uri=uri, notation=notation) for names, uri, notation in entries]
+
+
+def _lines(path: Path, chunks: Iterable[bytes], target: Target) -> list[Label]:
+    labels: list[Label] = []
+    without_uri: list[int] = []
+    for number, line in enumerate(text_lines(path, chunks), 1):
+        cells = [unquoted(cell.strip()) for cell in line.strip().split("\t")]
+        if not any(cells) or re.match(r"#(?:\s|$)", cells[0]):
+            continue
+        uri = notation = ""
+        if found := _URI.fullmatch(cells[0]):
+            uri = found[1] or found[2]
+            name, notation = [*cells, "", ""][1:3]
+        elif _URI.match(cells[0]) or (len(cells) > 1 and target == "subjects") or len(cells) > 2:
+            raise InputError(f"{path}, line {number}: expected a name alone, or <URI>, a tab and a name")
+        elif target == "subjects":
+            name = cells[0]
+        else:
+            notation, name = cells if len(cells) == 2 else split_class_line(cells[0]) or (cells[0], cells[0])
+        if not uri:
+            without_uri.append(number)
+        labels.append(label_of([("", name)], "", uri=uri, notation=notation))
+    if 0 < len(without_uri) < len(labels):
+        raise InputError(f"{path}, line {without_uri[0]}: the line has no URI, though other lines have one")
+    return labels

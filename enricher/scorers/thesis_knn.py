@@ -1,0 +1,114 @@
+"""The kNN of Pollack's thesis: the books whose mean word vectors are nearest by Manhattan distance vote."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from msgspec import Meta
+
+from enricher.arrays import Array, Rows
+from enricher.book import Target
+from enricher.cores import kernel
+from enricher.scorers.best import offer
+from enricher.scorers.scorer import Grounds, Lesson
+from enricher.scorers.thesis_vectors import VectorParameters, WordVectors, learn_vectors
+from enricher.suggestions import Suggestions
+from enricher.text.analyser import Batch
+
+_Voters = Annotated[int, Meta(ge=1, le=1000)]
+_TILE = 32  # queries that meet the training books together, so that these are read from memory less often
+
+
+class ThesisKnnParameters(VectorParameters, frozen=True):
+    k_subjects: _Voters = 2
+    k_classes: _Voters = 3
+
+
+@dataclass(frozen=True)
+class ThesisKnn:
+    Parameters: ClassVar = ThesisKnnParameters
+
+    words: WordVectors
+    centroids: Array  # of the training books
+    gold: dict[Target, Rows]
+    voting: dict[Target, Array]  # the books that have gold and a known word
+    k: dict[Target, int]
+
+    @classmethod
+    def fit(cls, lesson: Lesson, parameters: ThesisKnnParameters) -> Self:
+        words, (centroids, known) = learn_vectors(lesson.batch, parameters)
+        voting = {target: known & (gold.lengths > 0) for target, gold in lesson.gold.items()}
+        k: dict[Target, int] = {"subjects": parameters.k_subjects, "classes": parameters.k_classes}
+        return cls(words, centroids, dict(lesson.gold), voting, k)
+
+    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+        found = {target: Suggestions.blank(len(batch), k) for target in self.gold}
+        for target, nearest in batch.once(self._nearest).items():
+            _vote(nearest, self.gold[target], *found[target])
+        return found
+
+    def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
+        return {target: Grounds(similar=batch.once(self._nearest)[target]) for target in chosen}
+
+    def _nearest(self, batch: Batch) -> dict[Target, Array]:
+        queries, known = self.words.centroids(batch.books)
+        nearest = {target: np.full((len(batch), self.k[target]), -1, np.int32) for target in self.gold}
+        asked = np.flatnonzero(known)
+        for start in range(0, len(asked), _TILE):
+            tile = asked[start : start + _TILE]
+            distances = _manhattan(queries[tile], self.centroids)
+            for target, voting in self.voting.items():
+                nearest[target][tile] = _least(distances, voting, self.k[target])
+        return nearest
+
+
+@kernel
+def _manhattan(queries: Array, books: Array) -> Array:
+    """Four queries at a time: each value of a book is then loaded once for four differences."""
+    distances = np.empty((len(queries), len(books)), np.float32)
+    last = len(queries) - 1
+    for book in range(len(books)):
+        for a in range(0, len(queries), 4):
+            b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+            to_a = to_b = to_c = to_d = np.float32(0)
+            for at in range(books.shape[1]):
+                value = books[book, at]
+                to_a += abs(queries[a, at] - value)
+                to_b += abs(queries[b, at] - value)
+                to_c += abs(queries[c, at] - value)
+                to_d += abs(queries[d, at] - value)
+            distances[a, book], distances[b, book], distances[c, book], distances[d, book] = to_a, to_b, to_c, to_d
+    return distances
+
+
+@kernel
+def _least(distances: Array, voting: Array, k: int) -> Array:
+    nearest, closeness = np.full((len(distances), k), -1, np.int32), np.empty(k, np.float32)
+    for query in range(len(distances)):
+        count = 0
+        for book in range(len(voting)):
+            if (count < k or -distances[query, book] > closeness[k - 1]) and voting[book]:
+                count = offer(nearest[query], closeness, count, book, -distances[query, book])
+    return nearest
+
+
+@kernel
+def _vote(nearest: Array, gold: Rows, ids: Array, scores: Array) -> None:
+    votes = np.zeros(gold.ids.max() + 1, np.float32)
+    for query in range(len(nearest)):
+        ballots = [
+            label
+            for book in nearest[query]
+            if book >= 0
+            for label in gold.ids[gold.offsets[book] : gold.offsets[book + 1]]
+        ]
+        for label in ballots:
+            votes[label] += 1
+        listed = 0
+        for place, label in enumerate(ballots):  # a tie goes to the earlier place, which is the nearer book's
+            if votes[label]:
+                listed = offer(ids[query], scores[query], listed, place, np.float32(votes[label] / len(ballots)))
+                votes[label] = 0
+        for at in range(listed):
+            ids[query, at] = ballots[ids[query, at]]

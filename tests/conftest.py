@@ -1,6 +1,5 @@
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +8,7 @@ from enricher.book import TARGETS
 from enricher.cli.main import main
 from enricher.demo import shelf
 
-pytest_plugins = [f"tests.{path.stem}" for path in Path(__file__).parent.glob("solr_server.py")]
+pytest_plugins = ["tests.solr_server"]
 
 
 def pytest_configure(config):

@@ -1,104 +1,133 @@
-"""Install Annif in an environment of its own and train it on TIB-SID. Models and timings are cached.
+"""The peer: Annif, in an environment of its own. Its models, training times and predictions are cached.
 
-usage: python -m benchmarks.peer DATA
+Annif needs NLTK's punkt_tab: in DATA/nltk_data, or wherever NLTK finds it.
 """
 
 import json
-import lzma
 import os
-import random
-import subprocess
-import sys
-import time
+import tempfile
 import venv
 from pathlib import Path
 
-HOME = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "enricher" / "peer"
+from benchmarks import records
+from benchmarks.stopwatch import Usage, timed
+from enricher.atomic import replacing
+
+HOME = records.CACHE / "peer"
 PYTHON = HOME / "env" / "bin" / "python"
 ANNIF = HOME / "env" / "bin" / "annif"
 
-TRACKS = {
-    "text": ("title", "contents", "abstract"),
-    "record": (
-        *("title", "contents", "abstract", "authors", "publisher", "series", "year"),
-        *("language", "type", "isbn", "keywords", "lcc", "packages"),
-    ),
-}
+_TEXT = ("title", "contents", "abstract")
+_RECORD = (*_TEXT, "authors", "publisher", "series", "year", "language", "type", "isbn", "keywords", "lcc", "packages")
 # The settings of Annif's GermEval-2025 entry.
-BONSAI = "backend=omikuji\ncluster_balanced=False\ncluster_k=100\nmax_depth=3\nmin_df=5\nngram=2"
-BLEND = "backend=ensemble\nsources=subjects-text-mllm:0.1477:1.1611,subjects-text-bonsai:0.8523:1.1119"
-PROJECTS = {
-    "subjects-record-bonsai": BONSAI,
-    "classes-record-bonsai": BONSAI,
-    "subjects-text-mllm": "backend=mllm",
-    "subjects-text-bonsai": BONSAI,
-    "subjects-text-ensemble": BLEND,
-}
-MLLM_BOOKS = 15_000
+_BONSAI = "backend=omikuji\ncluster_balanced=False\ncluster_k=100\nmax_depth=3\nmin_df=5\nngram=2"
+_BLEND = "backend=ensemble\nsources=subjects-text-mllm:0.1477:1.1611,subjects-text-bonsai:0.8523:1.1119"
+_MLLM_BOOKS = 15_000
+
+# A project's name is its vocabulary, its track and its backend. The vocabulary `lcsh` is that of the GPO records.
+BONSAI = "subjects-record-bonsai"
+CLASSES = "classes-record-bonsai"
+BLEND = "subjects-text-ensemble"
+GPO = "lcsh-record-bonsai"
+_MEMBERS = {"subjects-text-mllm": "backend=mllm", "subjects-text-bonsai": _BONSAI}
+_PROJECTS = {BONSAI: _BONSAI, CLASSES: _BONSAI, GPO: _BONSAI, BLEND: _BLEND} | _MEMBERS
 
 
-def read_books(path):
-    with lzma.open(path, "rt", encoding="utf-8") as lines:
-        return [json.loads(line) for line in lines]
+class Peer:
+    """It always learns from all training records, whatever the scale of the run."""
 
+    def __init__(self, corpora):
+        self.corpora = corpora
+        self._rates = {}
 
-def text_of(book, track):
-    values = (book.get(key) or "" for key in TRACKS[track])
-    return " ".join(" ".join(v if isinstance(v, str) else " ".join(v) for v in values).split())
-
-
-def annif(*arguments):
-    """Run Annif to its end; return its CPU seconds, wall seconds and peak memory."""
-    started = time.perf_counter()
-    process = subprocess.Popen([ANNIF, *arguments], cwd=HOME, stdout=sys.stderr)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"annif {' '.join(map(str, arguments))} failed")
-    return {
-        "cpu": usage.ru_utime + usage.ru_stime,
-        "wall": time.perf_counter() - started,
-        "peak_mb": usage.ru_maxrss / 1024,
-    }
-
-
-def write_corpus(data, project):
-    target, track, backend = project.split("-")
-    rows = (line.split("\t") for line in (data / f"{target}.tsv").read_text("utf-8").splitlines())
-    uris = {notation: uri for uri, _, notation in rows}
-    books = [book for book in read_books(data / "train.jsonl.xz") if book[target]]
-    random.Random(0).shuffle(books)
-    corpus = HOME / f"{project}.tsv"
-    with corpus.open("w", encoding="utf-8") as out:
-        for book in books[: MLLM_BOOKS if backend == "mllm" else None]:
-            print(text_of(book, track), " ".join(uris[n] for n in book[target] if n in uris), sep="\t", file=out)
-    return corpus
-
-
-def prepare(data):
-    """Train whatever is not cached yet; return each project's training figures."""
-    if not ANNIF.exists():
-        venv.create(HOME / "env", with_pip=True)
-        subprocess.run([PYTHON, "-m", "pip", "install", "-q", "annif[omikuji]"], check=True)
-    (HOME / "projects.cfg").write_text(
-        "\n".join(
-            f"[{name}]\nname={name}\nlanguage=de\nanalyzer=snowball(german)\nlimit=100\n"
-            f"vocab={name.split('-')[0]}\n{settings}\n"
-            for name, settings in PROJECTS.items()
-        )
-    )
-    for target in ("subjects", "classes"):
-        if not (HOME / "data" / "vocabs" / target).exists():
-            annif("load-vocab", target, data / f"{target}.tsv", "--language", "de")
-    trained = {}
-    for project, settings in PROJECTS.items():
-        if settings == BLEND:
-            continue
+    def training(self, project):
+        """Train the project unless it is cached, and tell what that took."""
         cached = HOME / f"{project}.json"
         if not cached.exists():
-            cached.write_text(json.dumps(annif("train", project, write_corpus(data, project))))
-        trained[project] = json.loads(cached.read_text())
-    return trained
+            self._install()
+            records.step(f"Training Annif's {project}, once")
+            usage = self._run(ANNIF, "train", project, self._write_corpus(project))
+            cached.write_text(json.dumps(usage._asdict()))
+        return Usage(**json.loads(cached.read_text()))
+
+    def model_files(self, project):
+        """Without the training file that Annif leaves beside them."""
+        self.training(project)
+        return [HOME / "data" / "projects" / project / part for part in ("omikuji-model", "vectorizer")]
+
+    def warm(self, project, books):
+        """`rate` in books a second in two processes, and `loading` in seconds. Measured once a run."""
+        if project not in self._rates:
+            self._rates[project] = self._inside("suggest", project, books)
+        return self._rates[project]
+
+    def seconds_to_predict(self, books):
+        return self._inside("predict", BONSAI, books)["seconds_a_book"]
+
+    def predictions(self, project, books):
+        """For each book, its best 20 as pairs of notation and score."""
+        cached = HOME / f"{project}.predictions.json"
+        lists = json.loads(cached.read_text()) if cached.exists() else {}
+        if missing := [book for book in books if book.id not in lists]:
+            found = self._inside("suggest", project, missing)["lists"]
+            lists |= {book.id: hits for book, hits in zip(missing, found, strict=True)}
+            with replacing(cached) as draft:
+                draft.write_text(json.dumps(lists))
+        return [lists[book.id] for book in books]
+
+    def _inside(self, task, project, books):
+        for member in _MEMBERS if project == BLEND else [project]:
+            self.training(member)
+        records.step(f"Annif's {project}: {task}, {len(books):,} books")
+        with tempfile.TemporaryDirectory() as folder:
+            texts, answer = Path(folder, "texts.json"), Path(folder, "answer.json")
+            texts.write_text(json.dumps([_text_of(book, project) for book in books]))
+            self._run(PYTHON, "-I", Path(__file__).with_name("peer_inside.py"), task, project, texts, output=answer)
+            return json.loads(answer.read_text().splitlines()[-1])  # Omikuji logs to standard output
+
+    def _run(self, *command, **options):
+        return timed(*command, cwd=HOME, env={"NLTK_DATA": self.corpora.data / "nltk_data"} | os.environ, **options)
+
+    def _install(self):
+        if not ANNIF.exists():
+            records.step(f"Installing Annif in {HOME}")
+            venv.create(HOME / "env", with_pip=True)
+            timed(PYTHON, "-m", "pip", "install", "annif[omikuji]")
+        (HOME / "projects.cfg").write_text("\n".join(map(_section, _PROJECTS)))
+
+    def _write_corpus(self, project):
+        vocabulary = project.partition("-")[0]
+        if project == GPO:
+            target, books, labels = "subjects", self.corpora.gpo_train, HOME / "lcsh.tsv"
+            names = enumerate(sorted({name for book in books for name in book.subjects}))
+            labels.write_text("".join(f"<urn:heading:{n}>\t{name}\t{name}\n" for n, name in names), "utf-8")
+        else:
+            target, books, labels = vocabulary, self.corpora.train, self.corpora.vocabulary(vocabulary)
+        if not (HOME / "data" / "vocabs" / vocabulary).exists():
+            self._run(ANNIF, "load-vocab", vocabulary, labels, "--language", _language(project)[0])
+        rows = (line.split("\t") for line in labels.read_text("utf-8").splitlines())
+        uris = {notation: uri for uri, _, notation in rows}
+        books = [book for book in books if book.gold(target)][: _MLLM_BOOKS if project.endswith("mllm") else None]
+        corpus = HOME / f"{project}.tsv"
+        with corpus.open("w", encoding="utf-8") as out:
+            for book in books:
+                gold = " ".join(uris[notation] for notation in book.gold(target) if notation in uris)
+                print(_text_of(book, project), gold, sep="\t", file=out)
+        return corpus
 
 
-if __name__ == "__main__":
-    print(json.dumps(prepare(Path(sys.argv[1]).resolve()), indent=2))
+def _language(project):
+    return ("en", "english") if project == GPO else ("de", "german")
+
+
+def _section(project):
+    code, language = _language(project)
+    return (
+        f"[{project}]\nname={project}\nlanguage={code}\nanalyzer=snowball({language})\nlimit=100\n"
+        f"vocab={project.partition('-')[0]}\n{_PROJECTS[project]}\n"
+    )
+
+
+def _text_of(book, project):
+    values = (getattr(book, field) for field in (_TEXT if "-text-" in project else _RECORD))
+    return " ".join(" ".join(value if isinstance(value, str) else " ".join(value) for value in values).split())

@@ -1,0 +1,47 @@
+"""What the benchmarks find, and how it is shown."""
+
+from msgspec import Struct
+from rich.table import Table
+
+_MORE_IS_BETTER = ("", "books/s", "records/s", "GB/s")
+
+
+class Figure(Struct, omit_defaults=True):
+    name: str
+    ours: float
+    unit: str = ""
+    peer: float | None = None
+    times: float | None = None  # the target, as a ratio to the peer
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def ratio(self):
+        """How many times better than the peer. Measures of quality have no unit, and no ratio."""
+        if not (self.unit and self.peer and self.ours):
+            return None
+        return self.ours / self.peer if self.unit in _MORE_IS_BETTER else self.peer / self.ours
+
+    @property
+    def verdict(self):
+        if self.times and self.ratio:
+            target, met = f"{self.times:.3g}×", self.ratio >= self.times
+        elif self.at_least is not None:
+            target, met = f"≥ {self.at_least:g}", self.ours >= self.at_least
+        elif self.at_most is not None:
+            target, met = f"≤ {self.at_most:g}", self.ours <= self.at_most
+        else:
+            return ""
+        return f"{target} {'met' if met else 'MISSED'}"
+
+
+def table_of(title, figures):
+    table = Table(title, "Ours", "Peer", "Unit", "Ratio", "Target")
+    for figure in figures:
+        ratio = f"{figure.ratio:.3g}×" if figure.ratio else ""
+        table.add_row(figure.name, _shown(figure.ours), _shown(figure.peer), figure.unit, ratio, figure.verdict)
+    return table
+
+
+def _shown(number):
+    return "" if number is None else f"{number:,.0f}" if number >= 1000 else f"{number:.4g}"

@@ -1,0 +1,24 @@
+"""A library's installation, set up afresh in a folder."""
+
+import shutil
+
+from benchmarks.stopwatch import enricher
+from enricher.config.file import read_config
+from enricher.solr.local import free_port
+
+
+class Installation:
+    def __init__(self, folder, *settings, model=None):
+        """`settings` are lines of TOML with dotted keys."""
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        self.path = folder / "config.toml"
+        quiet = ["review.port = 0", f"metrics.port = {free_port()}", 'daemon.log_format = "json"']
+        self.path.write_text("\n".join([*settings, *quiet]), "utf-8")
+        self.config = read_config(self.path)
+        if model:
+            self.config.current_model.parent.mkdir(parents=True)
+            self.config.current_model.symlink_to(model)
+
+    def enricher(self, *arguments, **options):
+        return enricher("--config", self.path, *arguments, **options)

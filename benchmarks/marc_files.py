@@ -1,0 +1,68 @@
+"""Reading and writing the 45,000 GPO records."""
+
+import shutil
+import time
+from contextlib import closing
+from itertools import islice
+
+import pymarc
+
+from benchmarks import records
+from benchmarks.figures import Figure
+from benchmarks.installation import Installation
+from benchmarks.stopwatch import enricher
+from enricher.book import TARGETS
+from enricher.marc.reading import Record, read_records
+from enricher.marc.record import data_field
+from enricher.marc.writing import write_records
+from enricher.review.bulk import BOOKS_AT_ONCE, accept_above
+from enricher.store.database import Store
+from enricher.store.queue import Selection, stretch
+
+_RECORDS = 45_006
+_ONLINE = data_field("338", " ", " ", [("a", "online resource"), ("b", "cr"), ("2", "rdacarrier")])
+
+
+def books(bench):
+    """`enricher books` on 45,000 MARC records, beside pymarc only parsing them."""
+    path = _online_records(bench)
+    started = time.perf_counter()
+    with path.open("rb") as file:
+        count = sum(1 for _ in pymarc.MARCReader(file))
+    parsing = time.perf_counter() - started
+    usage = enricher("books", path)
+    yield Figure(f"{count:,} records", count / usage.wall, "records/s", count / parsing)
+    yield Figure("Peak memory", usage.peak_mb, "MB")
+
+
+def export(bench):
+    """`enricher export` of these records, after the daemon has read them from a folder and all is accepted."""
+    site = Installation(bench.folder / "export", "folder.settle_seconds = 0", model=bench.gpo_model("bookgraph"))
+    site.config.folder.path.mkdir()
+    shutil.copy(_online_records(bench), site.config.folder.path)
+    records.step("Enriching the records")
+    enriching = site.enricher("run", "--once")
+    count = _accept_likely_labels(site.config)
+    yield Figure("Before it: run --once on the folder", enriching.wall, "s")
+    for form in ("marcxml", "iso2709", "csv"):
+        usage = site.enricher("export", "--format", form)
+        yield Figure(f"{count:,} records, {form}", count / usage.wall, "records/s")
+        yield Figure(f"{form}, peak memory", usage.peak_mb, "MB")
+
+
+def _online_records(bench):
+    """Uncompressed, and each marked as an e-book, so that the daemon takes them all."""
+    path = bench.folder / "gpo-online.mrc"
+    if not path.exists():
+        real = islice(read_records(bench.corpora.gpo_marc), bench.corpora.scaled(_RECORDS))
+        write_records(path, (Record(record.leader, [*record.fields, _ONLINE]) for record in real), "iso2709")
+    return path
+
+
+def _accept_likely_labels(config):
+    with closing(Store(config.store_path)) as store:
+        waiting = stretch(store.connection, Selection(), 0, _RECORDS)
+        for start in range(0, len(waiting), BOOKS_AT_ONCE):
+            with store.transaction() as connection:
+                accept_above(connection, "benchmark", waiting[start : start + BOOKS_AT_ONCE], TARGETS, 5, finish=True)
+        return len(stretch(store.connection, Selection(status="accepted"), 0, _RECORDS))

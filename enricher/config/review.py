@@ -6,6 +6,8 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from enricher.config.section import Location, Section
 
+ExportFormat = Literal["marcxml", "iso2709", "xlsx", "csv"]
+
 
 class ReviewSettings(Section):
     """The review page, which the daemon serves."""
@@ -71,8 +73,8 @@ class ExportSettings(Section):
     """Accepted labels on their way back into the catalogue. Their MARC tags are set under [marc]."""
 
     folder: Location = Field(default=Path("export"), description="Where `enricher export` and its button write.")
-    format: Literal["marcxml", "iso2709", "csv"] = Field(
-        default="marcxml", description='What `enricher export` writes: "marcxml", "iso2709" or "csv" (a spreadsheet).'
+    format: ExportFormat = Field(
+        default="marcxml", description='"marcxml" or "iso2709" for import; "xlsx" or "csv" for a spreadsheet.'
     )
 
 

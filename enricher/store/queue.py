@@ -29,7 +29,8 @@ class Package(NamedTuple):
     id: int
     name: str
     arrived: int
-    books: dict[Status, int]
+    waiting: int
+    reviewed: int
 
 
 class Listed(NamedTuple):
@@ -114,13 +115,11 @@ def listed(connection: sqlite3.Connection, books: list[int]) -> list[Listed]:
 
 
 def packages(connection: sqlite3.Connection) -> list[Package]:
-    """The newest first, each with its books by status."""
-    found = {row[0]: Package(*row, books={}) for row in select(connection, "id, name, arrived", "packages")}  # type: ignore[misc]
-    counts = "(SELECT package, status, count(*) AS n FROM books INDEXED BY books_by_package GROUP BY 1, 2)"
-    for package, status, books in select(connection, "package, status, n", counts):
-        if package in found:  # else it arrived between the two questions
-            found[package].books[status] = books
-    return sorted((p for p in found.values() if p.books), key=lambda p: (-p.arrived, p.name))
+    """The newest first."""
+    books = "(SELECT count(*) FROM books WHERE package = packages.id AND status IN ({}))".format
+    columns = f"""id, name, arrived, {books("'pending'")}, {books("'accepted', 'rejected'")}"""
+    rows = select(connection, columns, "packages WHERE EXISTS (SELECT 1 FROM books WHERE package = packages.id)")
+    return sorted(map(Package._make, rows), key=lambda package: (-package.arrived, package.name))
 
 
 def package_names(connection: sqlite3.Connection) -> dict[int, str]:

@@ -1,0 +1,165 @@
+"""Annif's REST API, as far as it reads. Its projects are our targets."""
+
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import msgspec
+from flask import Blueprint, Response, abort, request
+from werkzeug.exceptions import HTTPException
+
+from enricher.book import FIELDS, TARGETS, Book, Target
+from enricher.web.forms import Probability, read, read_json
+from enricher.web.site import site
+
+LARGEST_REQUEST = 20_000_000  # bytes, as in Annif
+_MOST_DOCUMENTS = 1000
+_MOST_RESULTS = 100
+_LONGEST_TEXT = 100_000  # characters read of a text or a field
+_LONGEST_TITLE = 300
+_NAMES: dict[Target, str] = {"subjects": "Subject headings", "classes": "Class marks"}
+
+api = Blueprint("api", __name__, url_prefix="/v1")
+
+
+class Options(msgspec.Struct):
+    limit: Annotated[int, msgspec.Meta(ge=1)] = 10
+    threshold: Probability = 0.0
+    language: str | None = None
+
+
+class Document(msgspec.Struct):
+    text: str
+    document_id: str | None = None
+    metadata: dict[str, str] = {}
+
+
+class Documents(msgspec.Struct):
+    documents: Annotated[list[Document], msgspec.Meta(max_length=_MOST_DOCUMENTS)]
+
+
+def problem(error: HTTPException) -> Response:
+    body = {"type": "about:blank", "title": error.name, "status": error.code, "detail": error.description}
+    return Response(msgspec.json.encode(body), error.code, error.get_headers(), mimetype="application/problem+json")
+
+
+@api.before_request
+def allow_long_texts() -> None:
+    request.max_content_length = request.max_form_memory_size = LARGEST_REQUEST
+
+
+@api.after_request
+def allow_configured_origins(response: Response) -> Response:
+    response.vary.add("Origin")
+    if request.origin in site().config.api.origins:
+        response.access_control_allow_origin = request.origin
+        response.headers["Access-Control-Allow-Headers"] = "Content-Type"
+    return response
+
+
+@api.get("/")
+def about() -> dict[str, str]:
+    return {"title": "Annif REST API, served by enricher", "version": version("enricher")}
+
+
+@api.get("/vocabs")
+def vocabs() -> dict[str, Any]:
+    return {"vocabs": [_project(target)["vocab"] for target in TARGETS]}
+
+
+@api.get("/projects")
+def projects() -> dict[str, Any]:
+    return {"projects": [_project(target) for target in TARGETS]}
+
+
+@api.get("/projects/<project_id>")
+def project(project_id: str) -> dict[str, Any]:
+    return _project(_target(project_id))
+
+
+@api.post("/projects/<project_id>/suggest")
+def suggest(project_id: str) -> dict[str, Any]:
+    target, form = _target(project_id), request.form
+    if "text" not in form:
+        abort(400, "The form field 'text' is required.")
+    metadata = {name.removeprefix("metadata_"): value for name, value in form.items() if name.startswith("metadata_")}
+    return {"results": _results(target, [Document(form["text"], metadata=metadata)], read(form, Options))[0]}
+
+
+@api.post("/projects/<project_id>/suggest-batch")
+def suggest_batch(project_id: str) -> list[dict[str, Any]]:
+    target, documents = _target(project_id), read_json(request.get_data(), Documents).documents
+    results = _results(target, documents, read(request.args, Options))
+    return [{"results": found, "document_id": d.document_id} for d, found in zip(documents, results, strict=True)]
+
+
+@api.post("/projects/<project_id>/learn")
+def learn(project_id: str) -> Response:
+    abort(403, f"Project '{_target(project_id)}' learns from the catalogue and the review page, not through the API.")
+
+
+def _target(project_id: str) -> Target:
+    for target in TARGETS:
+        if target == project_id:
+            return target
+    abort(404, f"Project '{project_id}' not found")
+
+
+def _project(target: Target) -> dict[str, Any]:
+    model, config = site().current_model(), site().config
+    trained = model if model and target in model.vocabularies else None
+    language = config.api.language
+    return {
+        "project_id": target,
+        "name": _NAMES[target],
+        "language": language,
+        "backend": {"backend_id": config.daemon.scorer or (model.default_scorer if model else "ensemble")},
+        "vocab": {
+            "vocab_id": target,
+            "languages": [language],
+            "size": trained and len(trained.vocabularies[target]),
+            "loaded": bool(trained),
+        },
+        "vocab_language": language,
+        "is_trained": bool(trained),
+        "modification_time": trained and trained.trained_at,
+        "metadata_fields": list(trained.recipe.fields if trained else ()),
+    }
+
+
+def _book(document: Document) -> Book:
+    """Metadata go to the fields of their names. Without a title among them, the text's first line is the title."""
+    blank = Book("")
+    given = {name: value[:_LONGEST_TEXT] for name, value in document.metadata.items() if name in FIELDS and value}
+    text = document.text[:_LONGEST_TEXT].strip()
+    first, _, rest = text.partition("\n")
+    if "title" not in given and len(first) <= _LONGEST_TITLE:
+        given["title"], text = first, rest
+    given["abstract"] = f"{given.get('abstract', '')}\n{text}".strip()
+    fields = {
+        name: tuple(filter(None, map(str.strip, value.split(";")))) if getattr(blank, name) == () else value
+        for name, value in given.items()
+    }
+    return msgspec.structs.replace(blank, **fields)
+
+
+def _results(target: Target, documents: list[Document], options: Options) -> list[list[dict[str, Any]]]:
+    known, config = site().vocabularies(), site().config
+    if known is None or target not in known.model.vocabularies:
+        abort(503, f"Project '{target}' is not trained.")
+    if options.language not in (None, config.api.language):
+        abort(400, f'language "{options.language}" not supported by vocabulary')
+    labels = known.model.vocabularies[target]
+    found = known.model.suggest(
+        [_book(document) for document in documents],
+        scorer=config.daemon.scorer,
+        limit=min(options.limit, _MOST_RESULTS),
+        barred=site().never_proposed(known),
+    )[target]
+    return [
+        [
+            {"uri": labels[n].key, "label": labels[n].name, "notation": labels[n].notation or None, "score": score}
+            for n, score in zip(positions, scores, strict=True)
+            if n >= 0 and score >= options.threshold
+        ]
+        for positions, scores in zip(found.ids.tolist(), found.scores.tolist(), strict=True)
+    ]

@@ -1,0 +1,109 @@
+"""The web application: its guards, and the pages that they stand before."""
+
+import sqlite3
+from typing import Any
+
+import structlog
+from flask import Flask, Response, g, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError, CSRFProtect
+from jinja2 import StrictUndefined
+from werkzeug.exceptions import HTTPException, SecurityError, ServiceUnavailable
+
+from enricher.errors import EnricherError
+from enricher.review.users import cookie_key
+from enricher.store.queue import confidence_of
+from enricher.web import api, language, links, sign_in, words
+from enricher.web.language import _
+from enricher.web.pages import book, bulk, export, history, labels, queue, statistics
+from enricher.web.site import Site, site
+
+_LARGEST_FORM = 500_000  # bytes
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+def create_app(served: Site) -> Flask:
+    settings = served.config.review
+    app = Flask("enricher.web")
+    app.extensions["enricher"] = served
+    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.config.update(
+        SECRET_KEY=cookie_key(served.store),
+        SESSION_COOKIE_NAME="enricher_session",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=settings.https,
+        TRUSTED_HOSTS=list(settings.host_names),
+        MAX_CONTENT_LENGTH=_LARGEST_FORM,
+        WTF_CSRF_TIME_LIMIT=None,  # a book may lie open over lunch; the token ends with the session
+    )
+    app.before_request(_refuse_other_hosts)
+    app.before_request(sign_in.require_user)
+    csrf = CSRFProtect(app)
+    for module in (language, sign_in, queue, book, bulk, labels, history, statistics, export):
+        app.register_blueprint(module.pages)
+    if served.config.api.enabled:
+        app.register_blueprint(csrf.exempt(api.api))  # it changes nothing, and reads no cookie
+    app.jinja_env.globals.update(
+        here=links.here,
+        within=links.within,
+        catalogue_link=links.catalogue_link,
+        confidence_of=confidence_of,
+        caption=words.caption,
+    )
+    app.context_processor(words.names)
+    app.add_url_rule("/health", view_func=health)
+    app.after_request(_add_headers)
+    app.register_error_handler(HTTPException, _explain)
+    app.register_error_handler(EnricherError, _unavailable)
+    return app
+
+
+def health() -> tuple[dict[str, Any], int]:
+    try:
+        site().store.connection.execute("SELECT 1 FROM books LIMIT 1").fetchone()
+    except sqlite3.Error:
+        return {"status": "the store cannot be read"}, 503
+    model = site().current_model()
+    return {"status": "ok", "model": model and model.version}, 200
+
+
+def _refuse_other_hosts() -> Response | None:
+    if isinstance(request.routing_exception, SecurityError):
+        return Response("This host name is not listed in review.host_names.\n", 400, mimetype="text/plain")
+    return None
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    if request.endpoint != "static":
+        response.cache_control.no_store = True  # going back shows a book as it is now
+    return response
+
+
+def _unavailable(error: EnricherError) -> ResponseReturnValue:
+    structlog.get_logger().error("request failed", path=request.path, error=str(error))
+    return _explain(ServiceUnavailable(str(error)))
+
+
+def _explain(error: HTTPException) -> ResponseReturnValue:
+    if request.path.startswith(f"{api.api.url_prefix}/"):
+        return api.problem(error)
+    headlines = {
+        403: _("You are not signed in"),
+        404: _("There is no such page"),
+        413: _("That is too much at once"),
+        500: _("Something went wrong"),
+        503: _("That cannot be done just now"),
+    }
+    if isinstance(error, CSRFError):
+        detail = _("The form has expired, and nothing was saved. Go back, reload the page and try again.")
+    else:
+        detail = "" if error.description == type(error).description else str(error.description)
+    headline = headlines.get(error.code or 500, _("The request was not understood"))
+    g.setdefault("user", None)
+    return render_template("error.html", headline=headline, detail=detail), error.code or 500, error.get_headers()

@@ -1,0 +1,75 @@
+"""English and German. Texts are written in English where they are used, and de.toml has their translations."""
+
+import tomllib
+from datetime import UTC, date, datetime
+from functools import cache
+from pathlib import Path
+
+from flask import Blueprint, g, redirect, request
+from flask.typing import ResponseReturnValue
+
+from enricher.web.forms import local_address
+
+LANGUAGES = {"en": "English", "de": "Deutsch"}
+_COOKIE = "enricher_language"
+
+pages = Blueprint("language", __name__)
+
+
+@cache
+def german() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("de.toml").read_text("utf-8"))
+
+
+@pages.app_template_global()
+def language() -> str:
+    """The one chosen, or else the browser's."""
+    if "language" not in g:
+        chosen = request.cookies.get(_COOKIE)
+        wanted = (tag[:2].lower() for tag, _quality in request.accept_languages)
+        g.language = next((code for code in (chosen, *wanted) if code in LANGUAGES), "en")
+    return str(g.language)
+
+
+@pages.app_template_global("_")
+def _(text: str, /, **values: object) -> str:
+    pattern = german().get(text, text) if language() == "de" else text
+    return pattern.format_map({name: number(v) if isinstance(v, int) else v for name, v in values.items()})
+
+
+@pages.app_template_global("_n")
+def _n(one: str, several: str, n: int, /, **values: object) -> str:
+    return _(one if n == 1 else several, n=n, **values)
+
+
+@pages.app_template_filter()
+def number(value: float, decimals: int = 0) -> str:
+    text = f"{value:,.{decimals}f}"
+    return text.translate(str.maketrans(",.", ".,")) if language() == "de" else text
+
+
+@pages.app_template_filter()
+def percent(share: float) -> str:
+    return f"{share * 100:.0f}\N{NARROW NO-BREAK SPACE}%" if language() == "de" else f"{share:.0%}"
+
+
+@pages.app_template_filter()
+def day(when: date | int) -> str:
+    """Of a date, or of seconds since 1970."""
+    return (when if isinstance(when, date) else _local(when)).strftime("%d.%m.%Y" if language() == "de" else "%Y-%m-%d")
+
+
+@pages.app_template_filter()
+def moment(seconds: int) -> str:
+    return f"{day(seconds)} {_local(seconds):%H:%M}"
+
+
+def _local(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC).astimezone()
+
+
+@pages.get("/language/<any(en, de):code>")
+def choose(code: str) -> ResponseReturnValue:
+    response = redirect(local_address(request.args.get("next")))
+    response.set_cookie(_COOKIE, code, max_age=365 * 86400, httponly=True, samesite="Lax")
+    return response

@@ -1,0 +1,71 @@
+"""Accepting everything above a probability."""
+
+from typing import Literal
+
+import msgspec
+from flask import Blueprint, g, redirect, request
+from flask.typing import ResponseReturnValue
+
+from enricher.book import TARGETS, Target
+from enricher.review import bulk
+from enricher.store import queue
+from enricher.web import forms
+from enricher.web.language import _n
+from enricher.web.links import notify, within
+from enricher.web.pages.queue import render_filtered
+from enricher.web.site import site
+
+pages = Blueprint("bulk", __name__)
+
+
+class Scope(msgspec.Struct):
+    target: Literal["both"] | Target = "both"
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        return TARGETS if self.target == "both" else (self.target,)
+
+
+class Order(msgspec.Struct):
+    shown: str  # the chosen line of the outlook: "percent:proposals"
+    finish: bool = False
+
+
+def books_in_reach() -> tuple[list[int], int]:
+    """One page of the books that await review, and how many there are in all."""
+    connection = site().store.connection
+    selection = msgspec.structs.replace(forms.selection(), status="pending")
+    start = (forms.page_number() - 1) * bulk.BOOKS_AT_ONCE
+    books = queue.stretch(connection, selection, start, bulk.BOOKS_AT_ONCE)
+    return books, start + len(books) if 0 < len(books) < bulk.BOOKS_AT_ONCE else queue.count(connection, selection)
+
+
+@pages.get("/queue/accept")
+def outlook(changed: bool = False) -> str:
+    scope, (books, total) = forms.read(request.args, Scope), books_in_reach()
+    return render_filtered(
+        "accept.html",
+        outlooks=bulk.outlooks(site().store.connection, books, scope.targets),
+        target=scope.target,
+        total=total,
+        page=forms.page_number(),
+        length=bulk.BOOKS_AT_ONCE,
+        changed=changed,
+    )
+
+
+@pages.post("/queue/accept")
+def accept() -> ResponseReturnValue:
+    scope, order = forms.read(request.args, Scope), forms.read(request.form, Order)
+    with site().store.transaction() as connection:
+        books, _total = books_in_reach()
+        # Only what was shown is done: meanwhile the daemon or a colleague may have changed the queue.
+        outlooks = {f"{o.percent}:{o.proposals}": o for o in bulk.outlooks(connection, books, scope.targets)}
+        chosen = outlooks.get(order.shown)
+        if chosen and chosen.proposals:
+            action = bulk.accept_above(connection, g.user, books, scope.targets, chosen.percent, order.finish)
+    if not (chosen and chosen.proposals):
+        return outlook(changed=True), 409
+    site().on_decision()
+    notify(_n("Accepted {n} proposal.", "Accepted {n} proposals.", chosen.proposals), action)
+    return redirect(within("queue.books"), 303)

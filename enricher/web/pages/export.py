@@ -1,0 +1,45 @@
+"""The export button."""
+
+import msgspec
+from flask import Blueprint, abort, render_template, request, send_from_directory
+from flask.typing import ResponseReturnValue
+
+from enricher.config.review import ExportFormat
+from enricher.review.export import Report, export_accepted
+from enricher.store.queue import RowId, package_names
+from enricher.web import forms
+from enricher.web.language import _
+from enricher.web.site import site
+
+pages = Blueprint("export", __name__)
+
+
+class Order(msgspec.Struct):
+    format: ExportFormat
+    package: RowId | None = None
+
+
+@pages.get("/export")
+def show(order: Order | None = None, report: Report | None = None) -> str:
+    order = order or Order(site().config.export.format)
+    return render_template("export.html", packages=package_names(site().store.connection), order=order, report=report)
+
+
+@pages.post("/export")
+def write() -> str:
+    served, order = site(), forms.read(request.form, Order)
+    if order.package and order.package not in package_names(served.store.connection):
+        abort(404)
+    if not served.exporting.acquire(blocking=False):
+        abort(503, _("Another export is under way. Try again in a moment."))
+    try:
+        return show(order, export_accepted(served.config, served.store, order.format, order.package))
+    except OSError as error:
+        abort(503, f"export.folder: {error}")
+    finally:
+        served.exporting.release()
+
+
+@pages.get("/export/accepted<rest>")
+def download(rest: str) -> ResponseReturnValue:
+    return send_from_directory(site().config.export.folder.absolute(), f"accepted{rest}", as_attachment=True)

@@ -1,0 +1,40 @@
+"""Who did what, and undoing it."""
+
+import msgspec
+from flask import Blueprint, g, redirect, render_template, request
+from flask.typing import ResponseReturnValue
+
+from enricher.review.history import actions_before
+from enricher.store import actions
+from enricher.store.queue import RowId
+from enricher.web import forms
+from enricher.web.language import _, _n
+from enricher.web.links import notify
+from enricher.web.site import site
+
+_PAGE_LENGTH = 50
+
+pages = Blueprint("history", __name__)
+
+
+class Stretch(msgspec.Struct):
+    before: RowId = 2**53
+    who: str | None = None
+
+
+@pages.get("/history")
+def show() -> str:
+    asked = forms.read(request.args, Stretch)
+    found = actions_before(site().store.connection, asked.before, _PAGE_LENGTH + 1, asked.who)
+    return render_template("history.html", actions=found[:_PAGE_LENGTH], more=len(found) > _PAGE_LENGTH, who=asked.who)
+
+
+@pages.post(f"/history/<{forms.ROW_ID}:action>/undo")
+def undo(action: int) -> ResponseReturnValue:
+    with site().store.transaction() as connection:
+        undone = actions.undo(connection, g.user, action)
+    site().on_decision()
+    notify(_("Undone.") if undone else _("That had been undone already."))
+    if undone and undone.kept:
+        notify(_n("{n} later decision stays as it is.", "{n} later decisions stay as they are.", undone.kept))
+    return redirect(forms.local_address(request.form.get("next")), 303)

@@ -1,0 +1,126 @@
+"""Reviewing by label: its books together, blocking it, and finding it in the vocabulary."""
+
+from typing import Annotated, Any
+
+import msgspec
+from flask import Blueprint, abort, g, redirect, request
+from flask.typing import ResponseReturnValue
+
+from enricher.book import TARGETS, Target
+from enricher.decision import Decision
+from enricher.review import bulk
+from enricher.review.grading import Conflict, ConflictError, Mark, save_marks
+from enricher.store import actions, queue
+from enricher.vocabulary import Label
+from enricher.web import forms
+from enricher.web.language import _, _n
+from enricher.web.links import notify, within
+from enricher.web.pages.bulk import books_in_reach
+from enricher.web.pages.queue import render_filtered
+from enricher.web.site import site
+from enricher.web.words import caption
+
+_PAGE_LENGTH = 50
+_MOST_FOUND = 12
+_LIKELY = 0.3  # below this, counting would put first the labels that pad the lists
+
+pages = Blueprint("labels", __name__)
+
+
+class Search(msgspec.Struct):
+    q: Annotated[str, msgspec.Meta(max_length=200)] = ""
+
+
+class Row(msgspec.Struct, array_like=True):
+    """A line of the form. As JSON, it is the name of that line's radio buttons."""
+
+    book: queue.RowId
+    score: forms.Probability
+    model: Annotated[str, msgspec.Meta(max_length=100)]
+
+
+def _found(target: Target) -> list[tuple[Label, int]]:
+    """The labels that the request searches for, each with its number of books in the catalogue."""
+    known, typed = site().vocabularies(), forms.read(request.args, Search).q
+    if not (known and typed and target in known.searches):
+        return []
+    positions = known.searches[target].find(typed, _MOST_FOUND, known.barred[target])
+    return [(known.model.vocabularies[target][n], int(known.model.frequencies[target][n])) for n in positions]
+
+
+@pages.get("/vocabulary/<any(subjects, classes):target>")
+def search(target: Target) -> list[dict[str, Any]]:
+    return [
+        {"key": label.key, "name": caption(target, label), "books": _n("{n} book", "{n} books", books)}
+        for label, books in _found(target)
+    ]
+
+
+@pages.get("/labels")
+def overview() -> str:
+    connection, (books, total) = site().store.connection, books_in_reach()
+    found = (
+        bulk.stored_label_id(connection, target, label.key) for target in TARGETS for label, _books in _found(target)
+    )
+    ids = [number for number in found if number]
+    stored = bulk.stored_labels(connection, ids)
+    return render_filtered(
+        "labels.html",
+        frequent=bulk.frequent_labels(connection, books, _LIKELY, 60),
+        likely=_LIKELY,
+        counted=len(books),
+        total=total,
+        found=[stored[number] for number in ids],
+        blocked=bulk.blocked_labels(connection),
+    )
+
+
+def _stored(number: int) -> bulk.StoredLabel:
+    return bulk.stored_labels(site().store.connection, [number]).get(number) or abort(404)
+
+
+@pages.get(f"/labels/<{forms.ROW_ID}:number>")
+def show(number: int, mine: dict[int, Decision] | None = None, conflicts: list[Conflict] | None = None) -> str:
+    connection, stored, page = site().store.connection, _stored(number), forms.page_number()
+    selection = msgspec.structs.replace(forms.selection(), status="pending")
+    total, proposed = bulk.proposed_for(connection, number, selection, (page - 1) * _PAGE_LENGTH, _PAGE_LENGTH)
+    books = queue.listed(connection, [book for book, *_rest in proposed])
+    clashing = queue.listed(connection, [conflict.grade.book for conflict in conflicts]) if conflicts else []
+    return render_filtered(
+        "label.html",
+        stored=stored,
+        rows=[(book, row[1], msgspec.json.encode(row).decode()) for book, row in zip(books, proposed, strict=True)],
+        mine=mine or {},
+        conflicts=list(zip(clashing, conflicts or [], strict=True)),
+        total=total,
+        page=page,
+        length=_PAGE_LENGTH,
+    )
+
+
+@pages.post(f"/labels/<{forms.ROW_ID}:number>")
+def save(number: int) -> ResponseReturnValue:
+    stored = _stored(number)
+    rows = [(forms.read_json(name, Row), decision) for name, decision in forms.grades(prefix="[").items()]
+    marks = [Mark(actions.Grade(row.book, number, decision, row.score, row.model)) for row, decision in rows]
+    try:
+        with site().store.transaction() as connection:
+            action = save_marks(connection, "label", g.user, number, marks)
+    except ConflictError as error:
+        return show(number, {row.book: decision for row, decision in rows}, error.conflicts), 409
+    site().on_decision()
+    decided = _n(
+        "Decided “{name}” for {n} book.", "Decided “{name}” for {n} books.", len(marks), name=stored.label.name[:100]
+    )
+    notify(decided, action)
+    return redirect(within("labels.show", number=number), 303)
+
+
+@pages.post(f"/labels/<{forms.ROW_ID}:number>/block")
+def block(number: int) -> ResponseReturnValue:
+    with site().store.transaction() as connection:
+        stored = _stored(number)
+        action = stored.blocking or actions.block(connection, g.user, number)
+    site().on_decision()
+    notify(_("“{name}” is blocked, and will not be proposed again.", name=stored.label.name[:100]), action)
+    return redirect(within("labels.overview"), 303)

@@ -1,0 +1,30 @@
+"""How good the proposals were, and how far the review has come."""
+
+from datetime import UTC, datetime
+
+from flask import Blueprint, render_template
+
+from enricher.review import statistics
+from enricher.web.site import site
+
+_DAYS = 42
+_LABELS = 12
+
+pages = Blueprint("statistics", __name__)
+
+
+@pages.get("/statistics")
+def show() -> str:
+    connection = site().store.connection
+    bands, manners = statistics.acceptance(connection)
+    return render_template(
+        "statistics.html",
+        by_target=statistics.gradings(connection, "target"),
+        by_package=statistics.gradings(connection, "package"),
+        by_model=statistics.gradings(connection, "model"),
+        bands=bands,
+        manners=manners,
+        days=statistics.books_by_day(connection, datetime.now(UTC).date(), _DAYS),
+        most_accepted=statistics.most_accepted(connection, _LABELS),
+        most_overrated=statistics.most_overrated(connection, _LABELS),
+    )

@@ -79,6 +79,12 @@ class SolrFields(Section):
         description="The package under which a book is staged and reviewed. Without one, its first package code.",
     )
 
+    def named(self) -> list[tuple[str, str]]:
+        """Every (setting, Solr field) pair."""
+        return [
+            (part, name) for part, names in self for name in ((names,) if isinstance(names, str) else names) if name
+        ]
+
     @model_validator(mode="after")
     def _labels_are_no_evidence(self) -> Self:
         labels = {name for target in TARGETS for name in getattr(self, target)}

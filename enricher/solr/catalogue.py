@@ -1,7 +1,7 @@
 """The library's Solr core as a catalogue. It is only read."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 from zlib import crc32
 
 from enricher.book import TARGETS, Book, Target
@@ -9,8 +9,8 @@ from enricher.catalogue import Entry, Holdings
 from enricher.config.marc import MarcSettings
 from enricher.config.solr import SolrSettings
 from enricher.errors import SetAside
-from enricher.solr.core import BATCH, Core, Document, among, batches
-from enricher.solr.mapping import Mapping
+from enricher.solr.core import BATCH, Core, Document, among, batches, one_ahead
+from enricher.solr.mapping import DocumentMapping
 from enricher.solr.transport import LARGEST_ANSWER, TooLargeError
 
 ALL = "*:*"
@@ -25,10 +25,15 @@ def _without(query: str) -> str:
     return f"+{ALL} -({query})"
 
 
+class _Batch(NamedTuple):
+    documents: dict[str, Document | None]  # in the order asked for; None stands for one too large to read
+    ebooks: set[str]
+
+
 class SolrCatalogue:
     def __init__(self, settings: SolrSettings, marc: MarcSettings) -> None:
         self._core = Core(settings.url, settings, settings.fields.id)
-        self._mapping = Mapping(settings, marc)
+        self._mapping = DocumentMapping(settings, marc)
         self._ebooks = settings.ebooks
         self._labelled = {target: filled(names) for target in TARGETS if (names := getattr(settings.fields, target))}
         # The records for which no query tells whether a person indexed them: only their MARC does.
@@ -48,24 +53,16 @@ class SolrCatalogue:
             yield [(book_id, stamp) for book_id, (stamp, indexed) in page.items() if len(indexed) < len(TARGETS)]
 
     def fetch(self, ids: Sequence[str], *, marc: bool = True) -> dict[str, Entry | SetAside]:
-        entries: dict[str, Entry | SetAside] = {}
-        for batch in batches(ids, BATCH):
-            entries.update(self._entries(self._documents(batch), marc=marc))
-        return entries
+        return dict(self._entries(ids, marc=marc))
 
     def indexed(self) -> Iterator[Book | SetAside]:
         candidates = " OR ".join(f"({query})" for query in (*self._labelled.values(), self._doubtful) if query)
         ids = (book_id for page in self._stamps([candidates or _without(ALL)]) for book_id, _ in page)
-        with ThreadPoolExecutor(1) as ahead:
-            # Solr reads the next batch while this one is mapped.
-            waiting = ahead.submit(self._documents, [])
-            for batch in (*batches(ids, BATCH), []):
-                documents, waiting = waiting.result(), ahead.submit(self._documents, batch)
-                for _, entry in self._entries(documents, marc=False):
-                    if isinstance(entry, SetAside):
-                        yield entry
-                    elif entry.book.subjects or entry.book.classes:
-                        yield entry.book
+        for _, entry in self._entries(ids, marc=False):
+            if isinstance(entry, SetAside):
+                yield entry
+            elif entry.book.subjects or entry.book.classes:
+                yield entry.book
 
     def holdings(self) -> Holdings:
         indexed = dict.fromkeys(TARGETS, 0)
@@ -77,7 +74,7 @@ class SolrCatalogue:
         return Holdings(self._core.count(), self._core.count(fq=self._ebooks), indexed)
 
     def _certain_ebooks(self) -> list[str]:
-        return [self._ebooks, _without(f"filter({self._doubtful})")] if self._doubtful else [self._ebooks]
+        return [self._ebooks, _without(self._doubtful)] if self._doubtful else [self._ebooks]
 
     def _doubtful_ebooks(self) -> Iterator[dict[str, tuple[str, tuple[Target, ...]]]]:
         """Pages of their stamps and indexed targets. A record is read again only when its stamp changed."""
@@ -87,36 +84,39 @@ class SolrCatalogue:
         for page in self._stamps([self._ebooks, self._doubtful]):
             changed = [book_id for book_id, stamp in page if book_id not in known or known[book_id][0] != stamp]
             stamps = dict(page)
-            for batch in batches(changed, BATCH):
-                for book_id, entry in self.fetch(batch, marc=False).items():
-                    indexed = tuple(t for t in TARGETS if entry.book.gold(t)) if isinstance(entry, Entry) else ()
-                    known[book_id] = stamps[book_id], indexed
+            for book_id, entry in self._entries(changed, marc=False):
+                indexed = tuple(t for t in TARGETS if entry.book.gold(t)) if isinstance(entry, Entry) else ()
+                known[book_id] = stamps[book_id], indexed
             yield {book_id: known[book_id] for book_id in stamps if book_id in known}
 
     def _stamps(self, filters: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
         key, mark = self._core.key, self._settings_mark
-        for page in self._core.pages(filters, (key, "_version_")):
+        for page in one_ahead(self._core.pages(filters, (key, "_version_"))):
             yield [(document[key], f"{document['_version_']}{mark}") for document in page]
 
+    def _read(self, ids: Sequence[str]) -> _Batch:
+        documents = self._documents(ids)
+        return _Batch(documents, self._core.matching(list(documents), self._ebooks))
+
     def _documents(self, ids: Sequence[str]) -> dict[str, Document | None]:
-        """The records in the order asked for. None stands for one that is too large to read."""
-        if not ids:
-            return {}
         key = self._core.key
-        fields = ",".join((key, "_version_", "_ebook_:exists($ebook)", *self._mapping.solr_fields))
-        ebook = {"ebook": "query($ebooks)", "ebooks": f"filter({self._ebooks})"}
+        fields = ",".join(("_version_", *self._mapping.solr_fields))
         try:
-            page = self._core.search(**among(key, ids), **ebook, fl=fields, rows=len(ids)).docs
+            page = self._core.search(**among(key, ids), fl=fields, rows=len(ids)).docs
         except TooLargeError:
             half = len(ids) // 2
             return self._documents(ids[:half]) | self._documents(ids[half:]) if half else {ids[0]: None}
         found = {document[key]: document for document in page}
         return {book_id: found[book_id] for book_id in ids if book_id in found}
 
-    def _entries(self, documents: dict[str, Document | None], *, marc: bool) -> Iterator[tuple[str, Entry | SetAside]]:
-        for book_id, document in documents.items():
-            if document is None:
-                yield book_id, SetAside(f"Solr record {book_id!r}", f"larger than {LARGEST_ANSWER >> 20} MiB")
-            else:
-                stamp = f"{document['_version_']}{self._settings_mark}"
-                yield book_id, self._mapping.entry(book_id, document, stamp, electronic=document["_ebook_"], marc=marc)
+    def _entries(self, ids: Iterable[str], *, marc: bool) -> Iterator[tuple[str, Entry | SetAside]]:
+        for documents, ebooks in one_ahead(map(self._read, batches(ids, BATCH))):
+            for book_id, document in documents.items():
+                if document is None:
+                    yield book_id, SetAside(f"Solr record {book_id!r}", f"larger than {LARGEST_ANSWER >> 20} MiB")
+                else:
+                    stamp = f"{document['_version_']}{self._settings_mark}"
+                    yield (
+                        book_id,
+                        self._mapping.entry(book_id, document, stamp, electronic=book_id in ebooks, marc=marc),
+                    )

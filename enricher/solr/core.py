@@ -41,6 +41,19 @@ def batches(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
         yield batch
 
 
+def one_ahead(answers: Iterator[Item]) -> Iterator[Item]:
+    """Let Solr work on the next answer while the caller has this one."""
+    answer = next(answers, None)
+    reader = ThreadPoolExecutor(1)
+    try:
+        while answer is not None:
+            following = reader.submit(next, answers, None)
+            yield answer
+            answer = following.result()
+    finally:
+        reader.shutdown(wait=False)
+
+
 def among(key: str, ids: Sequence[str]) -> dict[str, str]:
     """The query for exactly these records, whatever characters their ids hold."""
     letters = "".join(ids)
@@ -86,24 +99,25 @@ class Core:
     def count(self, q: str = "*:*", **parameters: Any) -> int:
         return int(self.search(q, rows=0, **parameters).hits)
 
+    def matching(self, ids: Sequence[str], query: str) -> set[str]:
+        """Those of the ids whose records match. Where all do, or none, a count tells without reading a record."""
+        asked = among(self.key, ids) | {"fq": query}
+        if (count := self.count(**asked)) in (0, len(ids)):
+            return set(ids) if count else set()
+        return {document[self.key] for document in self.search(**asked, fl=self.key, rows=len(ids)).docs}
+
     def pages(self, filters: Sequence[str], fields: Sequence[str]) -> Iterator[list[Document]]:
-        """All matching records, by cursor. Solr works on the next page while the caller has this one."""
-
-        def page(cursor: str) -> pysolr.Results:
-            order = f"{self.key} asc"
-            return self.search(fq=filters, fl=",".join(fields), sort=order, rows=ID_BATCH, cursorMark=cursor)
-
-        ahead = ThreadPoolExecutor(1)
-        try:
-            cursor, results = "*", page("*")
-            while results.nextCursorMark != cursor:
-                if not (cursor := results.nextCursorMark):
-                    raise self._not_solr()
-                following = ahead.submit(page, cursor)
-                yield results.docs
-                results = following.result()
-        finally:
-            ahead.shutdown(wait=False)
+        """All matching records. By cursor, since `start` skips records when the result shrinks meanwhile."""
+        cursor = "*"
+        while True:
+            page = self.search(
+                fq=filters, fl=",".join(fields), sort=f"{self.key} asc", rows=ID_BATCH, cursorMark=cursor
+            )
+            if page.nextCursorMark == cursor:
+                return
+            if not (cursor := page.nextCursorMark):
+                raise self._not_solr()
+            yield page.docs
 
     def latest(self, ids: Sequence[str], fields: Sequence[str]) -> list[Document]:
         """The records as they are now, committed or not."""

@@ -1,4 +1,4 @@
-"""A real Solr on loopback, with a VuFind-like `biblio` core and the `proposals` core: for the demo, tests and benchmarks."""
+"""A real Solr on loopback for the demo, tests and benchmarks, with a VuFind-like `biblio` core and `proposals`."""
 
 import asyncio
 import fcntl

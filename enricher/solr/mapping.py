@@ -6,66 +6,86 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from enricher.book import FIELDS, TARGETS, Book
+from enricher.book import FIELDS, TARGETS, Book, Target
 from enricher.catalogue import Entry
-from enricher.config.marc import MarcSettings
+from enricher.config.marc import FieldSpec, MarcSettings
 from enricher.config.solr import SolrSettings
 from enricher.errors import SetAside
-from enricher.marc.mapping import to_book
-from enricher.marc.reading import RecordError, parse_record
+from enricher.marc.mapping import plain, to_book
+from enricher.marc.reading import Record, RecordError, parse_record
+from enricher.readers.files import TEXT_LIMIT
 from enricher.solr.core import Document
+from enricher.solr.labels import by_people, sources_of
 
 NO_PACKAGE = "other"
 
-# What goes between the values of a part that a book has only once. None: the first value is enough.
-_JOINED_BY = {"contents": " -- ", "abstract": " ", "fulltext": " "} | dict.fromkeys(
-    ("title", "publisher", "year", "language", "type")
-)
+_JOINED_BY = {"contents": " -- ", "abstract": " ", "fulltext": " "}
+_SINGLE = ("title", "publisher", "year", "language", "type")
 # VuFind turns these codes into display names, or fills them with a constant. The record has the codes themselves.
 _CODES = ("language", "type", "packages")
+_YEAR = re.compile(r"\d{4}")
 
 
-def _values(document: Document, names: tuple[str, ...]) -> tuple[str, ...]:
-    values: list[Any] = []
+def _values(document: Document, names: tuple[str, ...]) -> list[str]:
+    values: list[str] = []
     for name in names:
         if (value := document.get(name)) is not None:
-            values += value if isinstance(value, list) else (value,)
-    texts = (unicodedata.normalize("NFC", str(value)).strip() for value in values)
-    return tuple(dict.fromkeys(filter(None, texts))) if values else ()
+            values += map(str, value) if isinstance(value, list) else (str(value),)
+    return values
 
 
-class Mapping:
+def _distinct(values: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([text for value in values if (text := plain(value[:TEXT_LIMIT]).strip())]))
+
+
+class DocumentMapping:
     def __init__(self, settings: SolrSettings, marc: MarcSettings) -> None:
         self._fields = fields = settings.fields
         self._marc = marc
-        self._fulltext_length = settings.fulltext_length
-        self._parts = {part: names for part in (*FIELDS, *TARGETS) if (names := getattr(fields, part))}
-        named = (fields.marc, *fields.package, *(name for names in self._parts.values() for name in names))
-        self.solr_fields = tuple(dict.fromkeys(filter(None, named)))
+        self._longest = dict.fromkeys(_JOINED_BY, TEXT_LIMIT) | {"fulltext": settings.fulltext_length}
+        self._evidence = {part: names for part in FIELDS if (names := getattr(fields, part))}
+        self._targets: dict[Target, tuple[str, ...]] = {t: names for t in TARGETS if (names := getattr(fields, t))}
+        self._own = {target: list(map(FieldSpec.parse, marc.own(target))) for target in TARGETS}
+        self._term_tags = {FieldSpec.parse(spec).tag for spec in (*marc.keywords, *marc.lcc)}
+        self.solr_fields = tuple(dict.fromkeys(name for _, name in fields.named()))
 
     def entry(self, book_id: str, document: Document, stamp: str, *, electronic: bool, marc: bool) -> Entry | SetAside:
-        record = None
-        if whole := document.get(self._fields.marc):
+        labels = {target: _distinct(_values(document, names)) for target, names in self._targets.items()}
+        book, data = Book(book_id), None
+        if whole := "".join(_values(document, (self._fields.marc,))[:1]).strip(" \r\n"):
             try:
-                record = parse_record(whole[0] if isinstance(whole, list) else whole)
+                record = parse_record(whole)
             except RecordError as error:
                 return SetAside(f"Solr record {book_id!r}", f"{self._fields.marc}: {error}")
-        book = to_book(record, self._marc) if record else Book(book_id)
+            labels = {target: found and by_people(found, record, self._own[target]) for target, found in labels.items()}
+            book = self._described(record, labels)
+            if marc:
+                data = whole.encode() if whole.endswith("\x1d") else record.data
         parts: dict[str, Any] = {"id": book_id, "electronic": electronic}
-        for part, names in self._parts.items():
-            values = _values(document, names)
-            if part in TARGETS:
-                parts[part] = values
-            elif values and not (part in _CODES and getattr(book, part)):
-                parts[part] = self._as_part(part, values)
+        parts.update(labels.items())
+        for part, names in self._evidence.items():
+            if part in _CODES and getattr(book, part):
+                continue
+            if (values := _values(document, names)) and (value := self._as_part(part, values)):
+                parts[part] = value
         book = replace(book, **parts)
-        package = (*_values(document, self._fields.package), *book.packages, NO_PACKAGE)[0]
-        return Entry(book, stamp, package, record.data if record and marc else None)
+        package = (*_distinct(_values(document, self._fields.package)), *book.packages, NO_PACKAGE)[0]
+        return Entry(book, stamp, package, data)
 
-    def _as_part(self, part: str, values: tuple[str, ...]) -> str | tuple[str, ...]:
-        if part not in _JOINED_BY:
-            return values
-        text = between.join(values) if (between := _JOINED_BY[part]) else values[0]
-        if part == "year" and (year := re.search(r"\d{4}", text)):
-            return year[0]
-        return text[: self._fulltext_length] if part == "fulltext" else text
+    def _described(self, record: Record, labels: dict[Target, tuple[str, ...]]) -> Book:
+        book = to_book(record, self._marc)
+        # Where [marc] does not say which fields are the library's own, they would pass for the vendor's terms,
+        # and the model would learn to read its answers there.
+        unplaced = [found for target, found in labels.items() if found and not book.gold(target)]
+        if own := {field for found in unplaced for field in sources_of(found, record, self._term_tags)}:
+            return to_book(Record(record.leader, [field for field in record.fields if field not in own]), self._marc)
+        return book
+
+    def _as_part(self, part: str, values: list[str]) -> str | tuple[str, ...]:
+        if part in _JOINED_BY:
+            text = _JOINED_BY[part].join(filter(None, map(str.strip, values)))
+            return unicodedata.normalize("NFC", text[: self._longest[part]])
+        texts = _distinct(values)
+        if not texts or part not in _SINGLE:
+            return texts
+        return year[0] if part == "year" and (year := _YEAR.search(texts[0])) else texts[0]

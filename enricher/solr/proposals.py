@@ -9,7 +9,7 @@ from msgspec import Struct
 from enricher.book import TARGETS, Target
 from enricher.config.solr import SolrSettings
 from enricher.errors import ConfigError
-from enricher.solr.core import BATCH, ID_BATCH, Core, Document, among, batches
+from enricher.solr.core import BATCH, ID_BATCH, Core, Document, batches
 from enricher.solr.schema import Schema
 
 PROPOSALS_SCHEMA = "enricher-proposals"
@@ -66,10 +66,8 @@ def _fields(book: ProposalFields) -> Document:
 def _without_status(core: Core, status: str, delivered: Iterable[str]) -> Iterator[str]:
     """The ids for which a search finds no status. While all is well this costs one count a batch."""
     for ids in batches(delivered, ID_BATCH):
-        query = among(core.key, ids) | {"fq": f"{status}:*"}
-        if core.count(**query) < len(ids):
-            found = {document[core.key] for document in core.search(**query, fl=core.key, rows=len(ids)).docs}
-            yield from (book_id for book_id in ids if book_id not in found)
+        found = core.matching(ids, f"{status}:*")
+        yield from (book_id for book_id in ids if book_id not in found)
 
 
 class OwnCore:
@@ -123,7 +121,7 @@ CATALOGUE_FIELDS = {
 
 
 class InCatalogue:
-    """Fields inside the catalogue's records. Never commits: a commit would also publish the library's half-done import."""
+    """Fields inside the catalogue's records. Never commits: that would publish the library's half-done import too."""
 
     def __init__(self, settings: SolrSettings) -> None:
         self._core = Core(settings.url, settings, settings.fields.id)

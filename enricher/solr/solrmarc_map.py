@@ -6,8 +6,8 @@ from pathlib import Path
 
 from enricher.atomic import replacing
 
-# SolrMarc reads these keys as the value for every book that the map does not have.
-_DEFAULT_KEYS = ("", "__DEFAULT", "displayRawIfMissing")
+# SolrMarc reads these keys as instructions for the whole map.
+_RESERVED = ("", "__DEFAULT", "displayRawIfMissing", "throwExceptionIfMissing", "pattern_0")
 _SPECIAL_IN_KEY = re.compile(r"[^!-~]|[\\=:#!]")
 _SPECIAL_IN_VALUE = re.compile(r"[^ -~]|\\|^ ")
 
@@ -18,11 +18,11 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def write_map(path: Path, rows: Iterable[tuple[str, Sequence[str]]]) -> None:
-    """Write (catalogue id, labels) rows. The file is replaced by a rename: a missing map aborts the library's import."""
+    """Write (catalogue id, labels) rows. The file is replaced by a rename: a missing map aborts an import."""
     with replacing(path) as draft, draft.open("w", encoding="ascii", newline="\n") as file:
         file.write("# Open proposals by catalogue id. enricher rewrites this file.\n")
         for book_id, labels in rows:
-            if labels and book_id not in _DEFAULT_KEYS:
+            if labels and book_id not in _RESERVED:
                 # SolrMarc splits at every bar, and knows no escape for one.
                 value = "|".join(label.replace("|", "¦") for label in labels)
                 file.write(f"{_SPECIAL_IN_KEY.sub(_escape, book_id)} = {_SPECIAL_IN_VALUE.sub(_escape, value)}\n")

@@ -41,7 +41,7 @@ def _hit_rates(axes: Axes, scorer: str, own: ScorerFindings) -> None:
 
 
 def _drawn(found: TargetFindings, draw: Callable[[Axes, str, ScorerFindings], None]) -> bytes:
-    figure = Figure((4, 3.6), layout="constrained")
+    figure = Figure((3.6, 3.24), layout="constrained")
     axes = figure.subplots()
     axes.set_prop_cycle(color=_COLOURS)
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))

@@ -1,20 +1,20 @@
-"""One real Solr for the whole suite."""
+"""One real Solr for the whole suite.
+
+ENRICHER_TEST_SOLR picks another than the usual one: a version, then `cloud` or `secure` or both.
+"""
+
+import os
 
 import pytest
 
-from enricher.solr.local import CORES, LocalSolr
-from enricher.solr.transport import Transport
-
-
-def update(solr, core, command):
-    """Send a JSON update command that the product itself never sends."""
-    url = f"{solr.url}/{core}"
-    Transport(url, solr.settings()).post(f"{url}/update", json=command)
+from enricher.solr.local import CORES, VERSION
+from tests.solr.servers import SuiteSolr
 
 
 @pytest.fixture(scope="session")
 def solr_server(tmp_path_factory):
-    with LocalSolr(tmp_path_factory.mktemp("solr"), brief=True) as server:
+    version, *traits = os.environ.get("ENRICHER_TEST_SOLR", VERSION).split()
+    with SuiteSolr(tmp_path_factory.mktemp("solr"), version, **dict.fromkeys(traits, True)) as server:
         yield server
 
 
@@ -24,5 +24,5 @@ def solr(solr_server):
     if not solr_server.process or solr_server.process.poll() is not None:
         solr_server.start()
     for core in CORES:
-        update(solr_server, core, {"delete": {"query": "*:*"}, "commit": {}})
+        solr_server.empty(core)
     return solr_server

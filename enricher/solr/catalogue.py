@@ -90,9 +90,9 @@ class SolrCatalogue:
             yield {book_id: known[book_id] for book_id in stamps if book_id in known}
 
     def _stamps(self, filters: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
-        key, mark = self._core.key, self._settings_mark
-        for page in one_ahead(self._core.pages(filters, (key, "_version_"))):
-            yield [(document[key], f"{document['_version_']}{mark}") for document in page]
+        mark = self._settings_mark
+        for page in one_ahead(self._core.versions(filters)):
+            yield [(book_id, f"{version}{mark}") for book_id, version in page]
 
     def _read(self, ids: Sequence[str]) -> _Batch:
         documents = self._documents(ids)

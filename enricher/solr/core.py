@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import msgspec
@@ -93,7 +94,7 @@ class Core:
             raise self._not_solr()
         # In SolrCloud, a commit between the two phases of a search drops records from the page.
         if len(results.docs) < min(results.hits, parameters["rows"]) and "cursorMark" not in parameters:
-            raise UnavailableError(f"Solr at {self.url} sent fewer records than it found")
+            raise self._short()
         return results
 
     def count(self, q: str = "*:*", **parameters: Any) -> int:
@@ -106,18 +107,22 @@ class Core:
             return set(ids) if count else set()
         return {document[self.key] for document in self.search(**asked, fl=self.key, rows=len(ids)).docs}
 
-    def pages(self, filters: Sequence[str], fields: Sequence[str]) -> Iterator[list[Document]]:
-        """All matching records. By cursor, since `start` skips records when the result shrinks meanwhile."""
-        cursor = "*"
-        while True:
-            page = self.search(
-                fq=filters, fl=",".join(fields), sort=f"{self.key} asc", rows=ID_BATCH, cursorMark=cursor
-            )
-            if page.nextCursorMark == cursor:
-                return
+    def versions(self, filters: Sequence[str]) -> Iterator[list[tuple[str, int]]]:
+        """Pages of the id and `_version_` of all matching records."""
+        query = {"fq": filters, "fl": f"{self.key},_version_", "sort": f"{self.key} asc", "rows": ID_BATCH}
+        # By cursor, since `start` skips records when the result shrinks meanwhile.
+        cursor, seen, totals = "*", 0, set()
+        while (page := self.search(**query, cursorMark=cursor)).nextCursorMark != cursor:
             if not (cursor := page.nextCursorMark):
                 raise self._not_solr()
-            yield page.docs
+            seen += len(page.docs)
+            totals.add(page.hits)
+            try:
+                yield list(map(itemgetter(self.key, "_version_"), page.docs))
+            except KeyError as missing:
+                raise UnavailableError(f"Solr at {self.url} sent a record without {missing}") from None
+        if totals <= {page.hits} and seen < page.hits:
+            raise self._short()
 
     def latest(self, ids: Sequence[str], fields: Sequence[str]) -> list[Document]:
         """The records as they are now, committed or not."""
@@ -156,6 +161,9 @@ class Core:
         if name not in answer:
             raise self._not_solr()
         return answer[name]
+
+    def _short(self) -> UnavailableError:
+        return UnavailableError(f"Solr at {self.url} sent fewer records than it found")
 
     def _not_solr(self) -> UnavailableError:
         return UnavailableError(f"The answer from {self.url} is not Solr's. Is a proxy or a sign-in page in between?")

@@ -42,8 +42,8 @@ class DaemonSettings(Section):
         default=0.2,
         ge=0,
         le=1,
-        description="If more than this share of the books with proposals (and more than 20) vanish at once, "
-        "the catalogue is taken to be reloading, and they keep their proposals.",
+        description="A catalogue that has lost more than this share of all its records (and more than 20) "
+        "is taken to be reloading: the books that vanish keep their proposals.",
     )
     reload_hours: float = Field(
         default=12, ge=0, description="Books that a reload has not brought back after this long count as deleted."

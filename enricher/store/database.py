@@ -98,17 +98,16 @@ def explained(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def read_only(path: Path) -> Iterator[sqlite3.Connection]:
-    with (
-        explained(path),
-        closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", _PATIENCE, uri=True)) as opened,
-    ):
+def read_only(path: Path, *, briefly: bool = False) -> Iterator[sqlite3.Connection]:
+    """`briefly`: if no process has the store open, take no lock, and so leave no -wal and -shm files behind."""
+    mode = "immutable=1" if briefly and not Path(f"{path}-wal").exists() else "mode=ro"
+    with explained(path), closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", _PATIENCE, uri=True)) as opened:
         yield opened
 
 
 def format_version(path: Path) -> int:
     """0 for an empty file. Refuses, without writing to it, a file that this release must not use."""
-    with read_only(path) as connection:
+    with read_only(path, briefly=True) as connection:
         application, version, tables = connection.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
@@ -125,7 +124,7 @@ def format_version(path: Path) -> int:
 def verify(path: Path) -> None:
     """Read the whole file, and refuse it if any of it is damaged."""
     format_version(path)
-    with read_only(path) as connection:
+    with read_only(path, briefly=True) as connection:
         (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
         raise _damaged(path, verdict.splitlines()[-1])

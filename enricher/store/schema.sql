@@ -5,7 +5,7 @@ CREATE TABLE packages (
     name TEXT NOT NULL UNIQUE,
     arrived INTEGER NOT NULL DEFAULT (strftime('%s')),
     revision INTEGER NOT NULL DEFAULT 1,    -- counts changes to what its staging file should hold
-    grouped INTEGER NOT NULL DEFAULT 0      -- 0 once its books have changed, until its topic groups are made again
+    grouped INTEGER NOT NULL DEFAULT 0      -- a hash of the settings behind its topic groups; 0 once its books change
 );
 
 CREATE TABLE labels (
@@ -42,6 +42,8 @@ CREATE TABLE books (
     notation TEXT NOT NULL DEFAULT '',      -- of its own class, or else of the best proposed one
     lacks_subjects INTEGER NOT NULL DEFAULT 1,
     lacks_classes INTEGER NOT NULL DEFAULT 1,
+    proposed_subjects INTEGER NOT NULL DEFAULT 0,  -- how many
+    proposed_classes INTEGER NOT NULL DEFAULT 0,
     model TEXT NOT NULL DEFAULT '',         -- the version that scored it
     scored INTEGER NOT NULL DEFAULT 0,      -- when
     stamp TEXT NOT NULL DEFAULT '',         -- Entry.stamp
@@ -64,7 +66,7 @@ CREATE TABLE marc_records (
     marc BLOB NOT NULL
 );
 
--- What the model said, decided or not. Deleted books keep theirs, in case they come back.
+-- What the model said, decided or not. A book that is no longer open keeps its rows, in case it comes back.
 CREATE TABLE proposals (
     book INTEGER NOT NULL,
     label INTEGER NOT NULL,
@@ -150,11 +152,33 @@ CREATE TABLE folder_records (
     id INTEGER PRIMARY KEY,
     catalogue_id TEXT NOT NULL,
     file INTEGER NOT NULL REFERENCES folder_files ON DELETE CASCADE,
-    stamp TEXT NOT NULL,
+    stamp TEXT NOT NULL,                    -- empty for a record that says the book is deleted
     electronic INTEGER NOT NULL,
     has_subjects INTEGER NOT NULL,
     has_classes INTEGER NOT NULL,
-    content BLOB NOT NULL,                  -- an Entry or a SetAside, as MessagePack
+    book TEXT NOT NULL,                     -- a Book as JSON
+    package TEXT NOT NULL,
+    marc BLOB,
     UNIQUE (catalogue_id, file)
 );
-CREATE INDEX folder_records_by_file ON folder_records (file);
+CREATE INDEX folder_records_by_file
+ON folder_records (file, catalogue_id, stamp, electronic, has_subjects, has_classes);
+
+-- Of each book, the record in the file that was modified last.
+CREATE VIEW current_folder_records AS
+SELECT r.* FROM folder_records r CROSS JOIN folder_files f ON f.id = r.file
+WHERE f.complete AND r.stamp != '' AND NOT EXISTS (
+    SELECT 1 FROM folder_records other CROSS JOIN folder_files later ON later.id = other.file
+    WHERE other.catalogue_id = r.catalogue_id AND other.file != r.file AND later.complete
+        AND (later.modified, later.name, later.id) > (f.modified, f.name, f.id)
+);
+
+CREATE TABLE folder_faults (
+    file INTEGER NOT NULL REFERENCES folder_files ON DELETE CASCADE,
+    place TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    UNIQUE (file, place, reason)
+);
+
+CREATE VIEW current_folder_faults AS
+SELECT place, reason FROM folder_faults WHERE file IN (SELECT max(id) FROM folder_files WHERE complete GROUP BY name);

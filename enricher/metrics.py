@@ -54,6 +54,7 @@ decisions = _gauge(
     "decision",
 )
 acceptance = _gauge("enricher_acceptance_ratio", "Accepted share of all proposals that people decided.", "target")
+automatic = _gauge("enricher_automatically_accepted_labels", "Labels accepted without a person.", "target")
 
 # A series that begins at its first event hides that event from `increase`.
 for _stage in STAGES:

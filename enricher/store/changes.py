@@ -15,10 +15,15 @@ _STATUS = """CASE
 
 def mark_changed(connection: sqlite3.Connection, books: Iterable[int]) -> None:
     """Call this in the transaction that changes the books' proposals, decisions, blocked labels or `finished`."""
+    books = list(books)
     listed = (as_json(books),)
     connection.execute(f"UPDATE books SET status = {_STATUS} WHERE id IN {LISTED} AND status != {_STATUS}", listed)
-    connection.execute("INSERT OR REPLACE INTO changes (book) SELECT value FROM json_each(?)", listed)
+    mark_undelivered(connection, books)
     connection.execute(
         f"UPDATE packages SET revision = revision + 1 WHERE id IN (SELECT package FROM books WHERE id IN {LISTED})",
         listed,
     )
+
+
+def mark_undelivered(connection: sqlite3.Connection, books: Iterable[int]) -> None:
+    connection.execute("INSERT OR REPLACE INTO changes (book) SELECT value FROM json_each(?)", (as_json(books),))

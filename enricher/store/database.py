@@ -12,6 +12,7 @@ APPLICATION_ID = int.from_bytes(b"enri")
 _SCRIPTS = Path(__file__).parent
 # Step n takes a store from format version n to n + 1. A released step is never edited: add one.
 MIGRATIONS: list[tuple[Path, ...]] = [(_SCRIPTS / "schema.sql", _SCRIPTS / "review.sql")]
+FOUND_DAMAGED: set[Path] = set()  # by this process
 _PATIENCE = 60  # seconds to wait for another process's transaction
 
 
@@ -80,6 +81,7 @@ def _statements(script: str) -> Iterator[str]:
 
 
 def _damaged(path: Path, fault: object) -> StoreError:
+    FOUND_DAMAGED.add(path)
     return StoreError(f"{path}: the store is damaged ({fault}). Put a backup in its place with `enricher restore`.")
 
 

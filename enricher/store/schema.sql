@@ -53,6 +53,7 @@ CREATE TABLE books (
     missing_since INTEGER                   -- open, but gone from a catalogue that seems to be reloading
 );
 CREATE INDEX books_by_package ON books (package, status);
+CREATE INDEX missing_books ON books (package) WHERE missing_since IS NOT NULL;
 
 CREATE TABLE details (
     book INTEGER PRIMARY KEY REFERENCES books,

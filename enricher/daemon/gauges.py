@@ -1,0 +1,82 @@
+"""Serving the metrics. Those that describe the store are read from it for each scrape."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from threading import Lock
+
+from prometheus_client import CollectorRegistry, Metric, start_http_server
+
+from enricher import metrics
+from enricher.config.file import Config
+from enricher.enrichment.overview import overview
+from enricher.enrichment.report import Report
+from enricher.enrichment.scoring import Scoring
+from enricher.errors import ConfigError
+from enricher.review.figures import review_figures
+from enricher.store.database import Store
+
+
+class _Scrape:
+    def __init__(self, config: Config, store: Store, scoring: Callable[[], Scoring | None]) -> None:
+        self._config, self._store, self._scoring = config, store, scoring
+        self._turn = Lock()
+
+    def collect(self) -> Iterable[Metric]:
+        with self._turn:
+            metrics.cycle_interval.set(self._config.daemon.interval_seconds)
+            _show_model(self._scoring())
+            with Report(self._store.path).attempt("store"):  # with a failing store, the other figures matter most
+                _show_store(self._store, self._config)
+                _show_review(self._store)
+            self._store.close()  # each request has a thread of its own
+            return list(metrics.REGISTRY.collect())
+
+
+def _show_model(scoring: Scoring | None) -> None:
+    metrics.model_info.clear()
+    if scoring:
+        metrics.model_info.labels(scoring.model.version, scoring.scorer).set(1)
+        metrics.model_trained.set(datetime.fromisoformat(scoring.model.trained_at).timestamp())
+
+
+def _show_store(store: Store, config: Config) -> None:
+    found = overview(store, config)
+    metrics.last_good_cycle.set(found.last_good_cycle)
+    metrics.catalogue_records.set(found.catalogue_records)
+    metrics.set_aside.set(found.set_aside)
+    for target, states in found.coverage.items():
+        for state, count in states.items():
+            metrics.coverage.labels(target, state).set(count)
+    metrics.undelivered.clear()
+    for output, count in found.undelivered.items():
+        metrics.undelivered.labels(output).set(count)
+
+
+def _show_review(store: Store) -> None:
+    figures = review_figures(store)
+    metrics.review_backlog.set(figures.backlog)
+    for (target, decision), count in figures.decisions.items():
+        metrics.decisions.labels(target, decision).set(count)
+    metrics.acceptance.clear()
+    for target, share in figures.acceptance.items():
+        metrics.acceptance.labels(target).set(share)
+    for target, count in figures.automatic.items():
+        metrics.automatic.labels(target).set(count)
+
+
+@contextmanager
+def serving_metrics(config: Config, store: Store, scoring: Callable[[], Scoring | None]) -> Iterator[None]:
+    registry = CollectorRegistry()
+    registry.register(_Scrape(config, store, scoring))
+    host, port = config.metrics.host, config.metrics.port
+    try:
+        server, thread = start_http_server(port, host, registry)
+    except OSError as error:
+        raise ConfigError(f"metrics.host, metrics.port: cannot listen on {host}:{port}: {error.strerror}") from error
+    try:
+        yield
+    finally:
+        server.shutdown()
+        server.server_close()
+        thread.join()

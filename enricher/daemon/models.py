@@ -1,0 +1,61 @@
+"""The model in use, which follows the link that `train` and `model rollback` switch."""
+
+from pathlib import Path
+
+import structlog
+
+from enricher import metrics
+from enricher.config.file import Config
+from enricher.enrichment.scoring import Scoring
+from enricher.errors import ConfigError, ModelError
+from enricher.model.folder import MANIFEST
+from enricher.model.model import Model
+
+log = structlog.get_logger()
+
+
+def _identity(link: Path) -> tuple[Path, int] | None:
+    """None where there is no model. A model may also be written over in its place."""
+    try:
+        return link.resolve(), (link / MANIFEST).stat().st_ctime_ns
+    except OSError:
+        return (link.resolve(), 0) if link.is_symlink() or link.exists() else None
+
+
+def _no_model_yet(config: Config) -> ModelError:
+    return ModelError(
+        f"There is no model yet at {config.current_model}. "
+        "Run `enricher --config FILE train`; a running daemon takes the model up by itself."
+    )
+
+
+class ModelInUse:
+    def __init__(self, config: Config, before: "ModelInUse | None" = None) -> None:
+        """Raises if the model is damaged, or does not suit the settings. To have none yet is no fault."""
+        self._config = config
+        self._seen: tuple[Path, int] | None = _identity(config.current_model)
+        self.scoring: Scoring | None = None
+        if before and before.scoring:
+            self._seen, self.scoring = before._seen, Scoring(before.scoring.model, config)
+        elif self._seen:
+            self.scoring = Scoring(Model.load(config.current_model), config)
+
+    @property
+    def switched(self) -> bool:
+        return _identity(self._config.current_model) != self._seen
+
+    def current(self) -> Scoring:
+        """A new model that cannot be used leaves the former one at work."""
+        if self.switched or not self.scoring:
+            self._seen = _identity(self._config.current_model)
+            try:
+                if not self._seen:
+                    raise _no_model_yet(self._config)
+                self.scoring = Scoring(Model.load(self._config.current_model), self._config)
+                log.info("model switched", version=self.scoring.model.version, scorer=self.scoring.scorer)
+            except (ModelError, ConfigError, OSError) as error:
+                if not self.scoring:
+                    raise
+                metrics.errors.labels("model").inc()
+                log.error("model refused", error=str(error), still_using=self.scoring.model.version)
+        return self.scoring

@@ -1,0 +1,65 @@
+"""Fetching, scoring and storing the backlog. While one batch is scored, the next is fetched and the last is stored."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from enricher import metrics
+from enricher.catalogue import Catalogue, Entry
+from enricher.enrichment.backlog import Backlog
+from enricher.enrichment.departures import is_indexed
+from enricher.enrichment.pulse import Pulse
+from enricher.enrichment.report import Report
+from enricher.enrichment.scoring import Scoring
+from enricher.errors import SetAside
+from enricher.store import books
+from enricher.store.database import Store
+
+
+class _Batch(NamedTuple):
+    stamps: dict[str, str]
+    usable: Sequence[books.Fetched]
+    unusable: dict[str, SetAside]
+
+
+def work_off(
+    backlog: Backlog, catalogue: Catalogue, scoring: Scoring, store: Store, report: Report, pulse: Pulse
+) -> None:
+    recorder = books.Recorder(store, scoring.model.version, scoring.hash)
+    waiting = backlog.batches()
+
+    def fetch() -> _Batch | None:
+        if not (stamps := next(waiting, None)):
+            return None
+        with metrics.timed("fetch"):
+            found = catalogue.fetch(list(stamps))
+            # What was deleted or indexed since the sweep is left to the next one.
+            entries = [entry for entry in found.values() if isinstance(entry, Entry) and not is_indexed(entry.book)]
+            unusable = {book_id: record for book_id, record in found.items() if isinstance(record, SetAside)}
+            return _Batch(stamps, books.compared(store, entries), unusable)
+
+    def save(batch: _Batch, scored: int) -> None:
+        with metrics.timed("store"):
+            recorder.save(batch.usable)
+            books.set_aside(store, batch.unusable, batch.stamps)
+        for record in batch.unusable.values():
+            report.note_set_aside(record)
+        report.enriched += scored
+        metrics.books_enriched.inc(scored)
+        backlog.done(len(batch.stamps))
+
+    with ThreadPoolExecutor(1, "fetch") as fetching, ThreadPoolExecutor(1, "store") as storing:
+        following = fetching.submit(fetch)
+        saved: Future[None] | None = None
+        while batch := following.result():
+            pulse.beat()
+            following = fetching.submit(fetch)
+            due = [book for book in batch.usable if book.needs_scoring(scoring.hash)]
+            with metrics.timed("score"):
+                for book, lists in zip(due, scoring.propose([book.entry.book for book in due]), strict=True):
+                    book.lists = lists
+            if saved:
+                saved.result()
+            saved = storing.submit(save, batch, len(due))
+        if saved:
+            saved.result()

@@ -1,0 +1,57 @@
+"""Copying the store while it is in use, and putting a copy back."""
+
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+from enricher.atomic import replacing
+from enricher.errors import StoreError
+from enricher.store.database import explained, format_version, read_only, verify
+from enricher.store.deliveries import forget_deliveries
+
+_PARTS = ("", "-wal", "-shm")
+
+
+def copy_store(source: Path, copy: Path, *, briefly: bool = False) -> None:
+    """The store as it is at one moment, as a single file. `briefly` is as for `read_only`."""
+    format_version(source)
+    copy.touch(0o600)
+    with read_only(source, briefly=briefly) as original, explained(copy), closing(sqlite3.connect(copy)) as duplicate:
+        original.backup(duplicate)  # in one step: in several, each write would start it again
+
+
+def back_up(store: Path, backup: Path) -> None:
+    if not store.exists():
+        raise StoreError(f"{store}: there is no store yet. `enricher run` makes it.")
+    if backup.resolve() in (Path(f"{store.resolve()}{part}") for part in _PARTS):
+        raise StoreError(f"{backup} is the store itself. Name another file.")
+    if backup.exists():
+        format_version(backup)  # only an earlier backup may be written over
+    verify(store)  # nor may a damaged store take its place
+    with replacing(backup) as draft:
+        _copy_for_restoring(store, draft, briefly=False)
+
+
+def restore(backup: Path, store: Path) -> Path | None:
+    """Returns where the former store is now, if there was one. No process may have the store open."""
+    if backup.resolve() == store.resolve():
+        raise StoreError(f"{backup} is the store itself. Name a backup.")
+    if not format_version(backup):
+        raise StoreError(f"{backup} is empty.")
+    verify(backup)
+    former = store.with_name(f"{store.name}.replaced-{time.time_ns()}")
+    with replacing(store) as draft:
+        _copy_for_restoring(backup, draft, briefly=True)
+        # The former store's log would damage the copy.
+        for part in _PARTS:
+            if (path := Path(f"{store}{part}")).exists():
+                path.rename(f"{former}{part}")
+    return former if former.exists() else None
+
+
+def _copy_for_restoring(source: Path, copy: Path, *, briefly: bool) -> None:
+    """By the time the copy is used, the outputs have moved on. So it starts with none delivered."""
+    copy_store(source, copy, briefly=briefly)
+    with explained(copy), closing(sqlite3.connect(copy)) as connection, connection:
+        forget_deliveries(connection)

@@ -1,0 +1,75 @@
+"""How far each output has got. A mark is set only after the delivery, so a crash repeats work and loses none."""
+
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+
+from enricher.store.bulk import as_json, select
+from enricher.store.database import Store
+
+
+def latest_revision(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("SELECT coalesce(max(revision), 0) FROM changes").fetchone()[0])
+
+
+def forget_deliveries(connection: sqlite3.Connection) -> None:
+    """The next cycle writes every output anew."""
+    connection.execute("DELETE FROM deliveries")
+    connection.execute("DELETE FROM staging_files")
+
+
+class Mark:
+    """The place of one output in the list of changes."""
+
+    def __init__(self, store: Store, output: str, settings_hash: int) -> None:
+        self._store = store
+        self._key = (output, settings_hash)
+
+    @property
+    def revision(self) -> int | None:
+        """None if the output has had nothing."""
+        statement = "SELECT revision FROM deliveries WHERE output = ? AND settings_hash = ?"
+        row = self._store.connection.execute(statement, self._key).fetchone()
+        return row[0] if row else None
+
+    def waiting(self) -> int:
+        statement = "SELECT count(*) FROM changes WHERE revision > ?"
+        return int(self._store.connection.execute(statement, (self.revision or 0,)).fetchone()[0])
+
+    def next_changes(self, limit: int) -> tuple[list[int], int]:
+        """The books, and the revision to `advance` to once they are delivered."""
+        source = "(SELECT * FROM changes WHERE revision > ? ORDER BY revision LIMIT ?)"
+        rows = select(self._store.connection, "book, revision", source, self.revision or 0, limit)
+        return [book for book, _ in rows], max((revision for _, revision in rows), default=0)
+
+    def advance(self, revision: int) -> None:
+        with self._store.transaction() as connection:
+            connection.execute("INSERT OR REPLACE INTO deliveries VALUES (?, ?, ?)", (*self._key, revision))
+
+
+class StagedPackage(NamedTuple):
+    id: int
+    name: str
+    revision: int
+    current: bool  # its files were written from this revision, with these settings
+    files: list[str]
+
+
+def staged_packages(connection: sqlite3.Connection, settings_hash: int) -> list[StagedPackage]:
+    """All but those with books that a reload has yet to bring back: their files stay as they are."""
+    rows = select(
+        connection,
+        "p.id, p.name, p.revision, (s.revision, s.settings_hash) IS (p.revision, ?), json(coalesce(s.names, '[]'))",
+        "packages p LEFT JOIN staging_files s ON s.package = p.id "
+        "WHERE p.id NOT IN (SELECT package FROM books WHERE missing_since IS NOT NULL)",
+        settings_hash,
+    )
+    return msgspec.convert(rows, list[StagedPackage], strict=False)
+
+
+def mark_staged(store: Store, package: StagedPackage, settings_hash: int, files: Sequence[str]) -> None:
+    with store.transaction() as connection:
+        row = (package.id, settings_hash, package.revision, as_json(files))
+        connection.execute("INSERT OR REPLACE INTO staging_files VALUES (?, ?, ?, ?)", row)

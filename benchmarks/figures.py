@@ -3,12 +3,12 @@
 from msgspec import Struct
 from rich.table import Table
 
-_MORE_IS_BETTER = ("", "books/s", "records/s", "GB/s")
+_MORE_IS_BETTER = ("books/s", "records/s", "GB/s")
 
 
 class Figure(Struct, omit_defaults=True):
     name: str
-    ours: float
+    ours: float | None
     unit: str = ""
     peer: float | None = None
     times: float | None = None  # the target, as a ratio to the peer
@@ -23,16 +23,20 @@ class Figure(Struct, omit_defaults=True):
         return self.ours / self.peer if self.unit in _MORE_IS_BETTER else self.peer / self.ours
 
     @property
+    def met(self):
+        """None where there is no target, or no peer to hold it against."""
+        if self.times:
+            return self.ratio and self.ratio >= self.times
+        if self.at_least is not None:
+            return self.ours is not None and self.ours >= self.at_least
+        return None if self.at_most is None else self.ours <= self.at_most
+
+    @property
     def verdict(self):
-        if self.times and self.ratio:
-            target, met = f"{self.times:.3g}×", self.ratio >= self.times
-        elif self.at_least is not None:
-            target, met = f"≥ {self.at_least:g}", self.ours >= self.at_least
-        elif self.at_most is not None:
-            target, met = f"≤ {self.at_most:g}", self.ours <= self.at_most
-        else:
+        if self.met is None:
             return ""
-        return f"{target} {'met' if met else 'MISSED'}"
+        bound = f"≥ {self.at_least:g}" if self.at_least else f"≤ {self.at_most or 0:g}"
+        return f"{f'{self.times:.3g}×' if self.times else bound} {'met' if self.met else 'MISSED'}"
 
 
 def table_of(title, figures):

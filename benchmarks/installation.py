@@ -20,5 +20,9 @@ class Installation:
             self.config.current_model.parent.mkdir(parents=True)
             self.config.current_model.symlink_to(model)
 
+    @classmethod
+    def on_solr(cls, folder, solr, *settings, model=None):
+        return cls(folder, 'catalogue = "solr"', f'solr.url = "{solr.settings().url}"', *settings, model=model)
+
     def enricher(self, *arguments, **options):
         return enricher("--config", self.path, *arguments, **options)

@@ -33,14 +33,14 @@ _RECORD_PEERS = {"subjects": peer.BONSAI, "classes": peer.CLASSES}
 def record_track(bench):
     """Both scorers on TIB-SID's dev split, reading the whole record."""
     for scorer in ("bookgraph", "ensemble"):
-        yield from on_dev(bench, f"{scorer}, record", bench.model(scorer), _RECORD_PEERS)
+        yield from _on_dev(bench, f"{scorer}, record", bench.model(scorer), _RECORD_PEERS)
 
 
 def text_track(bench):
     """The ensemble on TIB-SID's dev split, reading title, contents and abstract."""
     options = [*bench.vocabularies, "--fields", "title,contents,abstract"]
     model = bench.model("ensemble-text", "ensemble", options=options)
-    yield from on_dev(bench, "ensemble, text", model, {"subjects": peer.BLEND})
+    yield from _on_dev(bench, "ensemble, text", model, {"subjects": peer.BLEND})
 
 
 def gpo(bench):
@@ -51,7 +51,7 @@ def gpo(bench):
         yield from _compared(bench, f"{scorer}, GPO", bench.gpo_model(scorer), test, {"subjects": peer.GPO})
 
 
-def on_dev(bench, name, model, projects):
+def _on_dev(bench, name, model, projects):
     titles = set(map(main_title, bench.corpora.train))
     return _compared(bench, name, model, bench.corpora.dev_file, projects, titles)
 
@@ -64,17 +64,21 @@ def _compared(bench, name, model, file, projects, known_titles=None):
         suggested = list(map(json.loads, lines))
     for target in TARGETS:
         lists = [[(hit["notation"] or hit["label"], hit["score"]) for hit in line[target]] for line in suggested]
-        ours = _measured(books, target, lists, known_titles)
-        theirs = {}
+        ours = measured(books, target, lists, known_titles)
+        theirs = None
         if bench.peer and target in projects:
-            theirs = _measured(books, target, bench.peer.predictions(projects[target], books), known_titles)
-        for measure, value in ours.items():
-            row = f"{name}: {target} {measure}"
-            yield Figure(row, value, peer=theirs.get(measure), at_least=_FLOORS.get(row), at_most=_CEILINGS.get(row))
+            theirs = measured(books, target, bench.peer.predictions(projects[target], books), known_titles)
+        yield from figures_of(name, target, ours, theirs)
 
 
-def _measured(books, target, lists, known_titles):
-    """A gold label outside the vocabulary counts as a miss."""
+def figures_of(name, target, ours, theirs=None):
+    for measure, value in ours.items():
+        row = f"{name}: {target} {measure}"
+        yield Figure(row, value, "", theirs and theirs[measure], at_least=_FLOORS.get(row), at_most=_CEILINGS.get(row))
+
+
+def measured(books, target, lists, known_titles=None):
+    """The main measure comes first. A gold label outside the vocabulary counts as a miss."""
     numbers = defaultdict(count().__next__)
     gold = Rows.of(sorted({numbers[label] for label in book.gold(target)}) for book in books)
     suggestions = Suggestions.blank(len(books), HEAD)

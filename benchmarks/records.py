@@ -55,3 +55,11 @@ def as_arriving(books, package_size=3000):
     for number, book in enumerate(books):
         package = f"PACKAGE-{number // package_size + 1:03}"
         yield replace(book, electronic=True, subjects=(), classes=(), packages=(package, *book.packages))
+
+
+def in_solr(core, fields, rows=1000, **query):
+    """The core's documents, read by cursor."""
+    cursor = "*"
+    while (page := core.search(fl=fields, sort="id asc", rows=rows, cursorMark=cursor, **query)).docs:
+        yield from page.docs
+        cursor = page.nextCursorMark

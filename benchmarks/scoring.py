@@ -32,16 +32,14 @@ def _memory_speed():
     return block.nbytes / min(timeit.repeat(block.max, number=1, repeat=_REPEATS))
 
 
-def suggest(bench):
+def suggest(bench, scorer):
     """200,000 books, the whole process and both targets, beside Annif's warm rate for headings."""
-    count = bench.corpora.scaled(200_000)
-    for scorer, (project, times) in _PEERS.items():
-        model = bench.model(scorer)
-        _suggest_for_one(bench, model)  # compiles the kernels, if they are not cached yet
-        records.step(f"Suggesting with {scorer}")
-        usage = enricher("suggest", bench.unseen_file, "--model", model, "--format", "jsonl")
-        yield Figure(f"{scorer}, {count:,} books", count / usage.wall, "books/s", bench.peer_rate(project), times)
-        yield Figure(f"{scorer}, peak memory", usage.peak_mb, "MB")
+    count, model, (project, times) = bench.corpora.scaled(200_000), bench.model(scorer), _PEERS[scorer]
+    _suggest_for_one(bench, model)  # compiles the kernels, if they are not cached yet
+    records.step(f"Suggesting with {scorer}")
+    usage = enricher("suggest", bench.unseen_file, "--model", model, "--format", "jsonl")
+    yield Figure(f"{scorer}, {count:,} books", count / usage.wall, "books/s", bench.peer_rate(project), times)
+    yield Figure(f"{scorer}, peak memory", usage.peak_mb, "MB")
 
 
 def start(bench):

@@ -29,9 +29,12 @@ def whole(bench, scorer):
 
 def large(bench, scorer):
     """900,000 recombined books."""
+    return _figures(bench, f"{scorer}-large", scorer, large_file(bench))
+
+
+def large_file(bench):
     corpora = bench.corpora
-    books = corpora.file("train-large", lambda: records.recombined(corpora.train, corpora.scaled(900_000), "old-"))
-    return _figures(bench, f"{scorer}-large", scorer, books)
+    return corpora.file("train-large", lambda: records.recombined(corpora.train, corpora.scaled(900_000), "old-"))
 
 
 def _figures(bench, name, scorer, books):

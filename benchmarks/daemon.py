@@ -1,0 +1,113 @@
+"""The daemon on a real Solr of 275,000 records: two backlogs, and cycles with nothing to do."""
+
+import json
+import re
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+from urllib.request import urlopen
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks import peer, records
+from benchmarks.figures import Figure
+from benchmarks.installation import Installation
+from benchmarks.stopwatch import ENRICHER, FailedError
+from enricher.solr.core import BATCH, ID_BATCH
+from enricher.solr.local import LocalSolr
+
+_INDEXED, _ARRIVING, _FIRST = 125_000, 150_000, 15_000
+_IDLE_CYCLES = 3
+_MOST_MEMORY = 1200  # MB
+
+
+class _Run(NamedTuple):
+    seconds: float  # from the start of the process to the end of its first cycle
+    stages: dict[str, float]
+    peak_mb: float
+    idle: float
+
+
+def backlogs(bench):
+    """Backlogs of 15,000 and 150,000 from Solr to Solr and MARC, with the ensemble; then idle cycles."""
+    model, first, arriving = bench.model("ensemble"), bench.corpora.scaled(_FIRST), bench.corpora.scaled(_ARRIVING)
+    theirs = bench.peer_rate(peer.BLEND)
+    with loaded_solr(bench) as solr:
+        records.step("Reading Solr without the daemon")
+        reading = max(_rate_of_reading(solr, "*", BATCH, first) for _ in range(2))
+        total = solr.core().count()
+        sweep = total / max(_rate_of_reading(solr, "id", ID_BATCH, total) for _ in range(_IDLE_CYCLES))
+        for count in (first, arriving):
+            records.step(f"Enriching {count:,} books")
+            ebooks = f"format:eBook AND id:[* TO new-{count - 1:07}]" if count == first else "format:eBook"
+            settings = f'solr.ebooks = "{ebooks}"', "daemon.interval_seconds = 0.5"
+            run = _watch(Installation.on_solr(bench.folder / "daemon", solr, *settings, model=model), count)
+            if (delivered := solr.core("proposals").count()) != count:
+                raise FailedError(f"{delivered} of {count} books reached the proposals core")
+            name, rate = f"{count:,} books", count / run.seconds
+            yield Figure(name, rate, "books/s", theirs, times=10 if count == arriving else None)
+            yield Figure(f"{name}, beside Solr's own read rate", rate, "books/s", reading)
+            yield Figure(f"{name}, peak memory", run.peak_mb, "MB", at_most=_MOST_MEMORY)
+            yield from (Figure(f"{name}, stage {stage}", spent, "s") for stage, spent in run.stages.items() if spent)
+        yield Figure(f"Idle cycle over {total:,} records, beside a bare sweep of ids", run.idle, "s", sweep, 1 / 1.5)
+
+
+@contextmanager
+def loaded_solr(bench):
+    """The catalogue is loaded once and kept. The proposals core starts empty."""
+    corpora, home = bench.corpora, bench.folder / "solr"
+    shutil.rmtree(home / "proposals", ignore_errors=True)
+    sizes = corpora.scaled(_INDEXED), corpora.scaled(_ARRIVING)
+    with LocalSolr(home) as solr:
+        if solr.core().count() != sum(sizes):
+            records.step(f"Loading {sum(sizes):,} records into Solr, once")
+            indexed = [book for book in corpora.train if book.subjects and book.classes]
+            arriving = records.as_arriving(records.read(bench.unseen_file, sizes[1]))
+            solr.load(chain(records.recombined(indexed, sizes[0], "old-"), arriving))
+        yield solr
+
+
+def _rate_of_reading(solr, fields, rows, count):
+    started = time.perf_counter()
+    read = sum(1 for _ in islice(records.in_solr(solr.core(), fields, rows), count))
+    return read / (time.perf_counter() - started)
+
+
+def _watch(site, count):
+    started = time.perf_counter()
+    with subprocess.Popen([ENRICHER, "--config", site.path, "run"], stderr=subprocess.PIPE, text=True) as daemon:
+        try:
+            cycles = _cycles(daemon.stderr)
+            enriched = next(cycles)["enriched"]
+            seconds, stages = time.perf_counter() - started, _stage_seconds(site)
+            idle = list(islice(cycles, _IDLE_CYCLES))
+            peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{daemon.pid}/status").read_text())
+        finally:
+            daemon.terminate()
+            daemon.communicate()
+    if enriched != count or any(cycle["enriched"] for cycle in idle):
+        raise FailedError(f"Of {count} books, the first cycle enriched {enriched}. Then came: {idle}")
+    return _Run(seconds, stages, int(peak[1]) / 1024, median(cycle["seconds"] for cycle in idle))
+
+
+def _cycles(log):
+    lines = []
+    for line in log:
+        lines.append(line)
+        entry = json.loads(line) if line.startswith("{") else {}
+        if entry.get("event") == "cycle done":
+            yield entry
+        elif entry.get("event") == "cycle failed":
+            break
+    raise FailedError(f"The daemon failed:\n{''.join(lines[-20:])}")
+
+
+def _stage_seconds(site):
+    with urlopen(f"http://127.0.0.1:{site.config.metrics.port}/metrics") as answer:
+        families = {family.name: family for family in text_string_to_metric_families(answer.read().decode())}
+    return {sample.labels["stage"]: sample.value for sample in families["enricher_stage_seconds"].samples}

@@ -30,7 +30,7 @@ def examine(
     golds = {target: gold for target, gold in golds.items() if len(gold.rows.ids)}
     if not golds:
         return {}
-    reductions = {
+    reductions: dict[Target, Reduction] = {
         target: Reduction.of(gold.labels, reduced_length)
         for target, gold in golds.items()
         if target == "classes" and any(label.notation for label in gold.labels)

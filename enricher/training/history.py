@@ -3,15 +3,19 @@
 import fcntl
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from enricher.atomic import sync
+import msgspec
+
+from enricher.atomic import replacing, sync
+from enricher.book import Book
 from enricher.errors import ModelError
 from enricher.model.model import Model
 
 _KEPT = re.compile(r"(\d+)-(.+)")
+_TEST_BOOKS = "test-books.json"
 
 
 def version_of(folder: Path) -> str:
@@ -56,11 +60,21 @@ class History:
             finally:
                 shutil.rmtree(self._workbench, ignore_errors=True)
 
-    def promote(self, model: Model, keep: int) -> None:
+    def test_books(self) -> list[Book]:
+        """Those kept out of the current model, with the labels that they had then."""
+        path = self.link / _TEST_BOOKS
+        try:
+            return msgspec.json.decode(path.read_bytes(), type=list[Book]) if path.exists() else []
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise ModelError(f"{path} is damaged ({error}). Remove it.") from error
+
+    def promote(self, model: Model, test_books: Sequence[Book], keep: int) -> None:
         """Make `model` the current one, and remove all but the `keep` latest."""
         kept, current = self.kept(), self.current()
         draft = self._workbench / "model"
         model.save(draft)
+        with replacing(draft / _TEST_BOOKS) as file:
+            file.write_bytes(msgspec.json.encode(test_books))
         Model.load(draft)  # never switch to what the daemon could not read
         # Those after the current one were rolled back or never used: a later rollback must not arrive at them.
         for folder in kept[kept.index(current) + 1 :] if current else ():

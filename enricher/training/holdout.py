@@ -43,6 +43,10 @@ class Holdout:
         while self._titles and not passed:  # a handful of books is better learned than tested on
             yield from self._titles.popitem()[1]
 
-    def one_of_each_title(self) -> list[Book]:
-        """Fifty volumes of one yearbook must not outvote fifty other books."""
-        return [books[0] for books in self._titles.values()]
+    def test_books(self, earlier: Iterable[Book] = ()) -> list[Book]:
+        """One book of each title, so that the volumes of a yearbook do not outvote other books.
+
+        Earlier test books go first: against labels that were garbled since, a garbled model would not look worse.
+        """
+        titles = {lot: books[0] for lot, books in self._titles.items()} | {_lot(book): book for book in earlier}
+        return list(titles.values())

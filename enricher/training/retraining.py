@@ -28,6 +28,7 @@ def retrain(
     """Learn from `books`, or else the catalogue, and from review. Raises ModelError if the current model stays."""
     history = History(config.current_model)
     with history.locked():
+        earlier = [] if force else history.test_books()
         taught = material(config, books, set_aside)
         holdout = Holdout(config.training.test_titles)
         training = holdout.passing(taught.books, never=taught.reviewed)
@@ -36,9 +37,9 @@ def retrain(
             tell(line)
         if config.daemon.scorer and config.daemon.scorer not in fitted.model.scorers:
             raise ConfigError(f"daemon.scorer is {config.daemon.scorer}, which is not among the scorers trained.")
-        if not force and (objection := _objection(config, fitted.model, holdout.one_of_each_title(), tell)):
+        if not force and (objection := _objection(config, fitted.model, holdout.test_books(earlier), tell)):
             raise ModelError(f"The current model stays: {objection}. `enricher train --force` replaces it anyway.")
-        history.promote(fitted.model, config.training.keep)
+        history.promote(fitted.model, holdout.test_books(), config.training.keep)
     tell(f"Model {fitted.model.version} is now the current one.")
     return fitted.model
 

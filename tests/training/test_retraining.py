@@ -127,15 +127,14 @@ def test_an_equal_model_is_promoted_and_old_ones_are_pruned(library):
 
 
 def test_a_worse_model_is_not_promoted_unless_forced(library):
-    good, held = library.promoted(), held_out(BOOKS)
-    spoilt = [book if book in held else wrong for book, wrong in zip(BOOKS, MISLABELLED, strict=True)]
+    good = library.promoted()
 
-    result = library.train_on(spoilt)
+    result = library.train_on(MISLABELLED)
     assert result.exit_code == 1
     assert "the new one is worse" in result.stderr
     assert library.listed() == [library.version] == [good]
 
-    assert library.train_on(spoilt, "--force").exit_code == 0
+    assert library.train_on(MISLABELLED, "--force").exit_code == 0
     assert library.version != good
 
 

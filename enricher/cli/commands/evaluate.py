@@ -52,6 +52,7 @@ from enricher.scorers.names import SCORERS
 @click.pass_obj
 def evaluate(
     invocation: Invocation,
+    /,
     files: tuple[Path, ...],
     folder: Path | None,
     scorers: tuple[str, ...],

@@ -18,6 +18,7 @@ from enricher.scorers.names import SCORERS
 @click.pass_obj
 def train(
     invocation: Invocation,
+    /,
     files: tuple[Path, ...],
     folder: Path | None,
     scorers: tuple[str, ...],

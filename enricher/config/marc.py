@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 from enricher.book import Target
 from enricher.config.section import Section
 
-_SPEC = re.compile(r"([0-9A-Z]{3}) ?(?:([0-9_#*]{2})(?: |$))?((?:\$?[a-z] ?|\$0 ?)*)(?:\$2 ?(\S+))?")
+_SPEC = re.compile(r"([0-9A-Z]{3})([a-z]*)(?: ?([0-9_#*]{2}))?((?: ?\$[a-z0])*)(?: ?\$2 ?([^\s$]+))?")
 
 
 class FieldSpec(NamedTuple):
@@ -22,8 +22,9 @@ class FieldSpec(NamedTuple):
         match = _SPEC.fullmatch(" ".join(spec.split()))
         if not match or match[1] < "010":
             raise ValueError(f"{spec!r} does not name data fields as '245abnp', '650 _0' or '650 _7 $a $2 local' do")
-        tag, indicators, codes, source = match.groups("")
-        return cls(tag, re.sub("[_#]", " ", indicators) or "**", re.sub("[$ ]", "", codes) or "a", source)
+        tag, letters, indicators, codes, source = match.groups("")
+        codes = letters + re.sub("[$ ]", "", codes)
+        return cls(tag, re.sub("[_#]", " ", indicators) or "**", codes or "a", source)
 
 
 def _checked(spec: str) -> str:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from enricher.marc.record import FIELD_END, LONGEST_FIELD, Record, RecordError, unicode_leader
 from enricher.readers.files import RECORD_LIMIT, pieces
 
 _FILLER = b"\r\n\t \x00\x1a\x1d\xef\xbb\xbf"  # between records: line ends, padding, a BOM
-_LEADER = re.compile(rb"(?=(\d{5})[ -~]{5}22\d{5}[ -~]{3}45[ -~]{2}(?:\w{3}\d{9})++\x1e)")
+_LEADER = re.compile(rb"(?=\d{5}[a-z]{2}[ -~]{3}22\d{5}[ -~]{3}45[ -~]{2}(?:\w{3}\d{9})++\x1e)")
 _TAGS = re.compile(r"([0-9A-Za-z]{3})[0-9]{9}")
 _OFFSETS = re.compile(r".{7}(.{5})")
 
@@ -23,7 +24,7 @@ def split(chunks: Iterable[bytes]) -> Iterator[bytes]:
         if data[:5] != b"%05d" % len(data) and len(data) <= RECORD_LIMIT:
             # A record that lost its end runs into the next one.
             starts = [0, *(match.start() for match in _LEADER.finditer(data, 1)), len(data)]
-            yield from (data[start:end] for start, end in zip(starts, starts[1:], strict=False) if end > start)
+            yield from (data[start:end] for start, end in pairwise(starts) if end > start)
         else:
             yield data
 
@@ -55,11 +56,11 @@ def _in_order(body: bytes, directory: str) -> bytes:
         (int(directory[at + 7 : at + 12]), int(directory[at + 3 : at + 7])) for at in range(0, len(directory), 12)
     ]
     lengths = [length for _, length in places]
-    if sum(lengths) <= len(body):
+    if sum(lengths) == len(body):
         fields = [body[offset : offset + length] for offset, length in places]
         if all(field.endswith(b"\x1e") for field in fields):
             return b"".join(fields)
-    # Some writers count characters instead of bytes. Others give a field that is too long the greatest length there is.
+    # Some writers count characters, not bytes. Others give a field that is too long the greatest length there is.
     fields = body.split(b"\x1e")[:-1]
     if lengths in (
         [len(field.decode(errors="replace")) + 1 for field in fields],

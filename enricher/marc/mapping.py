@@ -1,7 +1,6 @@
 """From a MARC record to a book."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 from functools import lru_cache
@@ -11,7 +10,7 @@ from enricher.book import TARGETS, Book
 from enricher.config.marc import FieldSpec, MarcSettings
 from enricher.marc.description import is_ebook, language_of, type_of, year_of
 from enricher.marc.provenance import links, machine_links, our_links
-from enricher.marc.record import SUBFIELD, Record, subfields
+from enricher.marc.record import SUBFIELD, Record, RecordError, composed, subfields
 from enricher.readers.files import TEXT_LIMIT
 
 # The library's own come first: a field that is one of them is nothing else.
@@ -28,8 +27,9 @@ _KEYS = (
     "lcc",
     "packages",
 )
-_NOT_TEXT = re.compile("[\x98\x9c]|<<(?=[^<>]{1,20}>>)|(?<=\\S)>>")  # non-sort marks
-_CONTROL = re.compile("[\x00-\x1e\x7f-\x9f]")
+_NON_SORT = re.compile(r"[\x98\x9c]|<<(\w[^<>]{0,19})>>|¬(\w[^¬]{0,19})¬")
+_LEFT_OVER_MARC8 = re.compile("\x1b[$(),bgps-][\x1b -~]*")
+_CONTROL = re.compile("[\x00-\x1e\x7f-\xa0]")
 _ISBN = re.compile(r"(?:97[89])?[0-9]{9}[0-9X]")
 
 
@@ -54,10 +54,20 @@ def matches(spec: FieldSpec, value: str) -> bool:
 
 def plain(value: str) -> str:
     """A field's text in NFC, without non-sort marks and control characters. Subfields stay apart."""
-    if ">>" in value or not value.replace(SUBFIELD, "").isprintable():
-        value = " ".join(_CONTROL.sub(" ", _NOT_TEXT.sub("", value)).replace(SUBFIELD, "\0").split())
-        value = value.replace("\0", SUBFIELD)
-    return value if value.isascii() else unicodedata.normalize("NFC", value)
+    if ">>" in value or "¬" in value or not value.replace(SUBFIELD, "").isprintable():
+        value = _NON_SORT.sub(r"\1\2", _LEFT_OVER_MARC8.sub(_converted, value))
+        value = re.sub("  +", " ", _CONTROL.sub(" ", value))
+    return value if value.isascii() else composed(value)
+
+
+def _converted(escaped: re.Match[str]) -> str:
+    """A conversion to UTF-8 sometimes leaves superscripts and Greek letters as they were."""
+    from enricher.marc.marc8 import decode_field
+
+    try:
+        return decode_field(escaped[0].encode())
+    except RecordError:
+        return escaped[0]
 
 
 def _trimmed(text: str) -> str:

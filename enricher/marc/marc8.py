@@ -4,27 +4,20 @@ pymarc's own converter drops non-sort marks and joiners, and turns what it does 
 """
 
 import re
-import unicodedata
 
 from pymarc.marc8_mapping import CODESETS, ODD_MAP
 
-from enricher.marc.record import RecordError
+from enricher.marc.record import RecordError, composed
 
 _ASCII, _ANSEL, _EAST_ASIAN = 0x42, 0x45, 0x31
-_ESCAPE = re.compile(rb"\x1b([ -/]*)([0-~])")
+_ESCAPE = re.compile(rb"\x1b([ -/]+|(?=[bgps]))([0-~])")
 _REFERENCE = re.compile("&#x([0-9A-Fa-f]{4,5});")  # how MARC-8 holds a character that it lacks
 _CONTROLS = {0x88: "\x98", 0x89: "\x9c", 0x8D: "\u200d", 0x8E: "\u200c"}
 
 
 def decode_field(field: bytes) -> str:
-    if field.isascii() and b"\x1b" not in field:
-        text = field.decode()
-    else:
-        text = _decoded(field)
-    if "&#x" in text:
-        text = _REFERENCE.sub(_referred_to, text)
-    # Subfield by subfield, or an accent could fuse with a subfield code.
-    return "\x1f".join(part[:1] + unicodedata.normalize("NFC", part[1:]) for part in text.split("\x1f"))
+    text = field.decode() if field.isascii() and b"\x1b" not in field else _decoded(field)
+    return composed(_REFERENCE.sub(_referred_to, text))
 
 
 def _referred_to(match: re.Match[str]) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from html.entities import name2codepoint
 
 from enricher.marc.record import Field, Record, RecordError, control_field, data_field, unicode_leader
-from enricher.readers.files import RECORD_LIMIT, lines
+from enricher.readers.files import NOT_UTF8, RECORD_LIMIT, lines
 
 # As in MARC-8, an accent stands before its letter.
 _ACCENTS = {
@@ -29,7 +29,7 @@ _START = re.compile(rb"=(?:LDR|000)")
 
 
 def is_marcedit(head: bytes) -> bool:
-    return re.match(rb"=\w{3}  ", head) is not None
+    return re.search(rb"^=(?:LDR|\d{3})  ", head, re.MULTILINE) is not None
 
 
 def split(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -50,9 +50,9 @@ def split(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def parse(data: bytes) -> Record:
     try:
-        text = data.decode().replace("\r\n", "\n").strip("\n")
+        text = re.sub(r"\r\n?", "\n", data.decode()).strip("\n")
     except UnicodeDecodeError:
-        raise RecordError("the text is not UTF-8") from None
+        raise RecordError(NOT_UTF8) from None
     leader = ""
     fields: list[Field] = []
     for line in re.split(r"\n(?==)", text):

@@ -6,20 +6,21 @@ document type: no entity can be defined, and none is expanded.
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from xml.etree.ElementTree import Element, ParseError, XMLParser
 from xml.parsers.expat import ErrorString
 
 from enricher.marc.record import Field, Record, RecordError, control_field, data_field, unicode_leader
-from enricher.readers.files import RECORD_LIMIT, pieces
-
-DEEPEST = 32  # levels of elements in a record
+from enricher.readers.files import DEEPEST, RECORD_LIMIT, TOO_DEEP, pieces
 
 _PREFIX = rb"(?:[\w.-]{1,64}:)?"
 _START = re.compile(rb"<(" + _PREFIX + rb")record(?:\s[^<>]*)?(?<!/)>")
 _END = rb"</" + _PREFIX + rb"record\s{0,64}>"
 _MARC = re.compile(rb"(?:<|&lt;)" + _PREFIX + rb"(?:leader|controlfield|datafield)\b")
+_PACKED = re.compile(rb"recordData>\s*&lt;")
+_DELETED = re.compile(rb"""status=["']deleted""")  # OAI-PMH
 _COMMENT = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|<!--.*?(?:-->|\Z)", re.DOTALL)
-_ROOT = re.compile(rb"<(" + _PREFIX + rb"([A-Za-z][\w.-]*))[^<>]*?(/?)>")
+_ROOT = re.compile(rb"<(" + _PREFIX + rb"([A-Za-z][\w.-]*+))[^<>]*?(/?)>")
 _ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 _WRAPPERS = (b"collection", b"record", b"records", b"searchRetrieveResponse", b"OAI-PMH")
 
@@ -30,34 +31,43 @@ def encoding_of(head: bytes) -> str:
     return declared[1].decode() if declared and not declared[1].lower().startswith(b"utf") else "utf-8"
 
 
+def _root(head: bytes) -> re.Match[bytes] | None:
+    return _ROOT.search(_COMMENT.sub(b"", head))
+
+
 def is_marcxml(head: bytes) -> bool:
-    root = _ROOT.search(_COMMENT.sub(b"", head))
-    return head.startswith(b"<") and bool(_MARC.search(head) or (root and root[2] in _WRAPPERS))
+    return head.startswith(b"<") and bool(_MARC.search(head) or ((root := _root(head)) and root[2] in _WRAPPERS))
 
 
 def split(head: bytes, chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Each record, and each remnant of one. Remnants fail in `parse`."""
-    piece = last = b""
+    last = b""
     for piece in _without_comments(pieces(chunks, _END)):
-        last = piece if piece.strip() else last
+        last = last if piece.isspace() else piece
         if len(piece) > RECORD_LIMIT:
             yield piece
             continue
-        if b"recordData>" in piece and b"&lt;" in piece and b"<subfield" not in piece and b":subfield>" not in piece:
+        if _PACKED.search(piece):
             piece = _unpacked(piece)
         starts = [0, *(match.start() for match in _START.finditer(piece)), len(piece)]
-        for start, end in zip(starts, starts[1:], strict=False):
-            part = piece[start:end]
-            if _MARC.search(part) or (_START.match(part) and re.search(rb"[<:](?:metadata|recordData)>\s*<", part)):
-                yield part
-    root = _ROOT.search(_COMMENT.sub(b"", head))
-    if root and not root[3] and not re.search(b"</" + re.escape(root[1]) + rb"\s*>", last) and not _MARC.search(piece):
+        # What stands before the last start tag is a wrapper, unless a record has lost its end tag.
+        *before, record = (piece[start:end] for start, end in pairwise(starts))
+        yield from filter(_MARC.search, before)
+        if _MARC.search(record) or (before and _is_whole(record) and not _DELETED.search(record)):
+            yield record
+    root = _root(head)
+    unclosed = root and not root[3] and not re.search(b"</" + re.escape(root[1]) + rb"\s*>", last)
+    if unclosed and (_is_whole(last) or not _MARC.search(last)):
         yield b""  # the file ends between two records
+
+
+def _is_whole(data: bytes) -> bool:
+    return re.search(_END + rb"\Z", data[-160:]) is not None
 
 
 def _unpacked(piece: bytes) -> bytes:
     """SRU's `recordPacking=string` holds the record as escaped text."""
-    inner = piece[piece.find(b"recordData>") + len(b"recordData>") :].partition(b"<")[0]
+    inner = piece.partition(b"recordData>")[2].partition(b"<")[0].strip()
     for escaped, plain in ((b"&lt;", b"<"), (b"&gt;", b">"), (b"&quot;", b'"'), (b"&apos;", b"'"), (b"&amp;", b"&")):
         inner = inner.replace(escaped, plain)
     return inner
@@ -75,9 +85,10 @@ def _without_comments(parts: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def parse(data: bytes, encoding: str = "utf-8") -> Record:
-    start = _START.match(data)
-    if not start or not re.search(_END + rb"\s*\Z", data[-200:]):
-        raise RecordError("the XML is cut off, or holds something other than a MARC record")
+    if not _is_whole(data):
+        raise RecordError("the XML is cut off")
+    if not (start := _START.match(data)):
+        raise RecordError("the XML is damaged: the record has no start tag")
     # The prefix is declared outside the record.
     body = data[start.end() :]
     if prefix := start[1]:
@@ -101,6 +112,8 @@ def parse(data: bytes, encoding: str = "utf-8") -> Record:
             leader = leader or _text(element)
         elif kind == "controlfield":
             fields.append(control_field(element.get("tag", ""), _text(element)))
+        else:
+            _check_depth(element)
     if not fields:
         raise RecordError("the record has no MARC fields")
     return Record(unicode_leader(leader), fields)
@@ -108,8 +121,14 @@ def parse(data: bytes, encoding: str = "utf-8") -> Record:
 
 def _text(element: Element) -> str:
     """Abstracts sometimes hold markup."""
-    level = [element]
+    _check_depth(element)
+    return "".join(element.itertext())
+
+
+def _check_depth(element: Element) -> None:
+    level = list(element)
     for _ in range(DEEPEST):
-        if not (level := [child for parent in level for child in parent]):
-            return "".join(element.itertext())
-    raise RecordError(f"the XML is nested more than {DEEPEST} levels deep")
+        if not level:
+            return
+        level = [child for parent in level for child in parent]
+    raise RecordError(TOO_DEEP)

@@ -1,6 +1,8 @@
 """A MARC record as plain text. No object is built for a field or a subfield."""
 
 import re
+import unicodedata
+from functools import lru_cache
 
 import msgspec
 from msgspec import Struct
@@ -86,12 +88,20 @@ def subfields(value: str) -> list[tuple[str, str]]:
     return [(part[0], part[1:]) for part in value.split(SUBFIELD)[1:] if part]
 
 
+def composed(value: str) -> str:
+    """A field in NFC. Subfield by subfield, or a stray accent would fuse with a subfield code."""
+    if unicodedata.is_normalized("NFC", value):
+        return value
+    return SUBFIELD.join([part[:1] + unicodedata.normalize("NFC", part[1:]) for part in value.split(SUBFIELD)])
+
+
 def taken_apart(value: str) -> tuple[str, str, list[tuple[str, str]]]:
     """A data field's indicators and subfields. Text that stands before any subfield code is taken as $a."""
     head = value.partition(SUBFIELD)[0].ljust(2)
     return head[0], head[1], ([("a", head[2:])] if head[2:].strip() else []) + subfields(value)
 
 
+@lru_cache(maxsize=2048)
 def _checked(tag: str) -> str:
     if not _TAG.fullmatch(tag):
         raise RecordError(f"{tag[:20]!r} is not a MARC tag")
@@ -102,14 +112,20 @@ def control_field(tag: str, text: str) -> Field:
     return _checked(tag), _DELIMITERS.sub(" ", text)
 
 
+@lru_cache(maxsize=2048)
+def _field_head(tag: str, ind1: str, ind2: str) -> str:
+    _checked(tag)
+    return "".join(indicator[0] if " " <= indicator[:1] <= "~" else " " for indicator in (ind1, ind2))
+
+
 def data_field(tag: str, ind1: str, ind2: str, parts: list[tuple[str, str]]) -> Field:
-    """A missing indicator is a blank. So is a delimiter in the text, which would begin a subfield of its own."""
-    texts = [(ind1 or " ")[0] + (ind2 or " ")[0]]
+    """A missing indicator or code is a blank. So is a delimiter in the text, which would begin a subfield."""
+    texts = [_field_head(tag, ind1, ind2)]
     for code, text in parts:
-        if len(code) != 1:
-            raise RecordError(f"field {tag[:20]!r} has the subfield code {code[:20]!r}")
-        texts.append(code + text)
+        if len(code) > 1:
+            raise RecordError(f"field {tag} has the subfield code {code[:20]!r}")
+        texts.append((code or " ") + text)
     value = SUBFIELD.join(texts)
     if value.count(SUBFIELD) != len(parts) or FIELD_END in value or RECORD_END in value:
         value = SUBFIELD.join(_DELIMITERS.sub(" ", text) for text in texts)
-    return _checked(tag), value
+    return tag, value

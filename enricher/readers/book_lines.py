@@ -1,5 +1,6 @@
 """Books as JSON objects."""
 
+import json
 from typing import Any
 
 import msgspec
@@ -18,9 +19,13 @@ def parse_book(data: bytes) -> Book:
         book = _DECODER.decode(data)
         if book.id.strip() and len(data) <= TEXT_LIMIT:
             return book
-    except msgspec.ValidationError:
+    except msgspec.DecodeError:
         pass
-    values = msgspec.json.decode(data)
+    try:
+        # The class 54.50 keeps its zero, and the NaN of a data frame is a missing value.
+        values = json.loads(data.decode(), parse_float=str, parse_constant=lambda _: None, strict=False)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"the JSON is damaged or cut off at character {error.pos + 1}") from None
     if not isinstance(values, dict):
         raise ValueError("not a JSON object")
     return book_from(values)
@@ -52,13 +57,10 @@ def book_from(values: dict[str, Any]) -> Book:
 def _text(key: str, value: object) -> str:
     if isinstance(value, dict):  # a label as Annif and `suggest` write it, or a person
         value = next((value[name] for name in ("uri", "notation", "label", "name") if value.get(name)), value)
-    if isinstance(value, float):
-        if key in ("classes", "lcc") or not value.is_integer():
-            raise ValueError(f"`{key}` has the number {value}, which may have lost zeros: put it in quotation marks")
-        value = int(value)
     if isinstance(value, bool | list | dict):
         raise ValueError(f"`{key}` must be text")
-    return "" if value is None else str(value).strip()
+    text = "" if value is None else str(value).strip().encode(errors="replace").decode()  # JSON allows half a character
+    return text.removesuffix(".0") if key == "year" else text
 
 
 def book_line(book: Book) -> bytes:

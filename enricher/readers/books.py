@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from enricher.book import Book
 from enricher.errors import InputError, SetAside
 from enricher.readers.book_lines import parse_book
-from enricher.readers.files import kind_by_name, opened
+from enricher.readers.files import NOT_UTF8, kind_by_name, opened
 from enricher.readers.json_objects import is_json, json_objects
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def read_books(path: Path, settings: "MarcSettings") -> Iterator[Book | SetAside
     """Raises InputError if the file is in no supported format."""
     head, chunks = opened(path)
     kind = kind_by_name(path)
-    if kind not in (".tsv", ".csv") and (is_json(head) or kind == ".jsonl") and not _MARC_IN_JSON.search(head):
+    if kind not in (".tsv", ".csv") and is_json(head) and not _MARC_IN_JSON.search(head):
         yield from _json_books(json_objects(path, head, chunks))
         return
 
@@ -31,7 +31,7 @@ def read_books(path: Path, settings: "MarcSettings") -> Iterator[Book | SetAside
 
     if (kind not in (".tsv", ".csv") or not head) and (records := records_in(path, head, chunks)) is not None:
         yield from (record if isinstance(record, SetAside) else to_book(record, settings) for record in records)
-    elif header := tables.find_header(head, corpora.COLUMNS):
+    elif header := tables.find_header(path, head, corpora.COLUMNS):
         yield from corpora.table(path, chunks, header)
     elif kind == ".tsv" or re.search(rb"\t<?https?://", head):
         yield from corpora.annif_tsv(path, chunks)
@@ -49,6 +49,6 @@ def _json_books(objects: Iterable[tuple[str, bytes] | SetAside]) -> Iterator[Boo
         try:
             yield parse_book(item[1])
         except UnicodeDecodeError:
-            yield SetAside(item[0], "the text is not UTF-8")
+            yield SetAside(item[0], NOT_UTF8)
         except (ValueError, RecursionError) as error:
             yield SetAside(item[0], str(error))

@@ -9,20 +9,24 @@ from typing import Any
 from enricher.book import Book
 from enricher.errors import SetAside
 from enricher.readers.book_lines import book_from
-from enricher.readers.tables import rows, text_lines, unquoted
+from enricher.readers.files import NOT_UTF8
+from enricher.readers.tables import is_utf8, rows, text_lines, tsv_cells
 
-COLUMNS = ("text", "subject_uris", "title")  # a table of books has one of these
+COLUMNS = "|".join(("text", "subject_uris", "document_id", *Book.__struct_fields__))
 
 _LISTS = ("authors", "series", "isbn", "keywords", "lcc", "packages", "subjects", "classes")
+_URI = re.compile(r"<([^\s<>]+)>|(?<![^\s,;|>])([A-Za-z]+:[^\s<>|]*[^\s<>|,;])")
 _LONGEST_TITLE = 300
 
 
 def annif_tsv(path: Path, chunks: Iterable[bytes]) -> Iterator[Book | SetAside]:
     """Lines of text, a tab, and URIs."""
     for number, line in enumerate(text_lines(path, chunks), 1):
-        text, tab, uris = line.partition("\t")
-        if tab and line.strip():
-            yield _book(path, number, {"text": unquoted(text.strip()), "subject_uris": unquoted(uris.strip())})
+        text, *uris = tsv_cells(line)
+        if not is_utf8(line):
+            yield SetAside(f"{path}, line {number}", NOT_UTF8)
+        elif uris and line.strip():
+            yield _book(path, number, {"text": text, "subject_uris": " ".join(uris).strip()})
         elif line.strip():
             yield SetAside(f"{path}, line {number}", "no tab stands between the text and its subjects")
 
@@ -33,9 +37,13 @@ def table(path: Path, chunks: Iterable[bytes], header: tuple[int, str]) -> Itera
 
 
 def _book(path: Path, number: int, row: dict[str, str]) -> Book | SetAside:
+    if row.keys() <= {"id", "document_id"}:
+        return SetAside(f"{path}, line {number}", "the row ends after its first cell")
     values: dict[str, Any] = row | {key: row[key].split("|") for key in _LISTS if key in row}
     if uris := row.get("subject_uris"):
-        values["subjects"] = re.findall(r"[^\s<>]+", uris)
+        values["subjects"] = [first or second for first, second in _URI.findall(uris)]
+        if rest := _URI.sub("", uris).strip(" \t,;|"):
+            return SetAside(f"{path}, line {number}", f"{rest[:40]!r} is not a URI")
     text = row.get("text", "")
     if not row.get("title"):
         # Annif's corpora put a currency sign between title and abstract.

@@ -15,6 +15,9 @@ from enricher.errors import InputError
 
 RECORD_LIMIT = 16 * 2**20  # bytes
 TOO_LARGE = f"the record is larger than {RECORD_LIMIT >> 20} MiB"
+NOT_UTF8 = "the text is not UTF-8: save the file as UTF-8"
+DEEPEST = 32  # levels of XML elements
+TOO_DEEP = f"the XML is nested more than {DEEPEST} levels deep"
 TEXT_LIMIT = 1_000_000  # characters of a title, contents, abstract or full text; the rest is not read
 
 _CHUNK = 2**18
@@ -79,4 +82,7 @@ def pieces(chunks: Iterable[bytes], end: bytes) -> Iterator[bytes]:
 
 
 def lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    return pieces(chunks, b"\n")
+    """With their ends, which are a bare carriage return in some files from a Mac."""
+    rest = iter(chunks)
+    first = next(rest, b"")
+    return pieces(chain([first], rest), b"\r" if b"\r" in first[:-1] and b"\n" not in first else b"\n")

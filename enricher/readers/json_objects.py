@@ -9,20 +9,22 @@ from enricher.errors import SetAside
 from enricher.readers.files import RECORD_LIMIT, TOO_LARGE, lines
 
 _WHOLE_LINE = re.compile(rb'^\{ ?".*\}\s*$', re.MULTILINE)
+_ARRAY = re.compile(rb"\[\s*(?:[{\]]|\Z)")
+_MARC = re.compile(rb"<|=|\d{5}")
 _STRING = rb'"(?:[^"\\\n]++|\\.)*+["\n]'
 _TO_NEXT_BRACE = re.compile(rb'(?:[^{}"]++|' + _STRING + rb")*+([{}])")
 
 
 def is_json(head: bytes) -> bool:
-    return re.match(rb"\{|\[\s*(?:[{\]]|\Z)", head) is not None
+    """It begins as JSON does, or its first line is damaged."""
+    return bool(head.startswith(b"{") or _ARRAY.match(head) or (_WHOLE_LINE.search(head) and not _MARC.match(head)))
 
 
 def json_objects(path: Path, head: bytes, chunks: Iterable[bytes]) -> Iterator[tuple[str, bytes] | SetAside]:
     """Each object's place and text."""
-    starts_a_document = re.match(rb"\[|[^\n]*[{\[,]\s*\n", head)
-    if starts_a_document and (head.startswith(b"[") or not _WHOLE_LINE.search(head)):
-        return _in_document(path, head.startswith(b"["), chunks)
-    return _in_lines(path, chunks)
+    array = _ARRAY.match(head) is not None
+    indented = head.partition(b"\n")[0].rstrip().endswith((b"{", b"[", b",")) and not _WHOLE_LINE.search(head)
+    return _in_document(path, array, chunks) if array or indented else _in_lines(path, chunks)
 
 
 def _in_lines(path: Path, chunks: Iterable[bytes]) -> Iterator[tuple[str, bytes] | SetAside]:

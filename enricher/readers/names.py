@@ -8,11 +8,13 @@ from pathlib import Path
 from enricher.errors import InputError
 from enricher.vocabulary import Label
 
+_CONTROLS = dict.fromkeys(range(0x20), " ") | {0x98: "", 0x9C: ""}  # the last two are non-sort marks
+
 Names = list[tuple[str, str]]  # language and name
 
 
 def tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unicodedata.normalize("NFC", text if text.isprintable() else text.translate(_CONTROLS)).split())
 
 
 def _primary(language: str) -> str:

@@ -4,11 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from xml.parsers import expat
 
+import msgspec
 import pyoxigraph
 from pyoxigraph import Literal, NamedNode, RdfFormat
 
 from enricher.errors import InputError
+from enricher.readers.files import DEEPEST, TOO_DEEP
 from enricher.readers.names import Names, display_language, label_of
 from enricher.vocabulary import Label
 
@@ -25,13 +28,13 @@ _READ = {_TYPE, _DEPRECATED, _REPLACED_BY} | {
 def skos_labels(path: Path, head: bytes, data: bytes, language: str) -> list[Label]:
     stated: defaultdict[str, defaultdict[str, Names]] = defaultdict(lambda: defaultdict(list))
     try:
-        for quad in pyoxigraph.parse(data, _format(path, head), base_iri=path.absolute().as_uri(), lenient=True):
+        for quad in pyoxigraph.parse(data, _checked_format(head, data), lenient=True):
             predicate, value = quad.predicate.value, quad.object
             if predicate in _READ and isinstance(quad.subject, NamedNode) and isinstance(value, Literal | NamedNode):
                 tag = (value.language or "") if isinstance(value, Literal) else ""
                 stated[quad.subject.value][predicate.removeprefix(_SKOS)].append((tag, value.value))
-    except (SyntaxError, ValueError) as error:
-        raise InputError(f"{path} is not valid SKOS: {error}") from error
+    except (SyntaxError, ValueError, LookupError, RecursionError, expat.ExpatError) as error:
+        raise InputError(f"{path} cannot be read as SKOS: {error}") from error
     for uri, concept in list(stated.items()):
         for narrower in _values(concept["narrower"]):
             stated[narrower]["broader"].append(("", uri))
@@ -61,10 +64,31 @@ def _is_concept(concept: dict[str, Names]) -> bool:
     return bool(concept["prefLabel"] or concept["notation"]) and types.isdisjoint(_NOT_CONCEPTS)
 
 
-def _format(path: Path, head: bytes) -> RdfFormat:
+def _checked_format(head: bytes, data: bytes) -> RdfFormat:
+    """pyoxigraph expands entities, and deep nesting hangs or crashes it, so it is never shown either."""
     if head.startswith((b"{", b"[")):
+        msgspec.json.decode(data)  # refuses deep nesting
         return RdfFormat.JSON_LD
-    if not re.match(rb"<[?!]|<[\w:]+\s+xml", head):
-        return RdfFormat.TURTLE  # N-Triples is Turtle too
-    # RDF/XML abbreviates namespaces with entities. One that holds another could grow without bound.
-    return RdfFormat.RDF_XML
+    if re.match(rb"<[?!]|<[\w:]+\s+xml", head):
+        _check_xml(data)
+        return RdfFormat.RDF_XML
+    if data.count(b"<<(") > 100:
+        raise ValueError("it has more than 100 triple terms")
+    return RdfFormat.TURTLE  # N-Triples is Turtle too
+
+
+def _check_xml(data: bytes) -> None:
+    depth = 0
+
+    def step(down: int) -> None:
+        nonlocal depth
+        depth += down
+        if depth > DEEPEST:
+            raise ValueError(TOO_DEEP)
+
+    if re.search(rb"<!\s*ENTITY", data):
+        raise ValueError("it defines XML entities, which are never expanded. Save it as Turtle")
+    parser = expat.ParserCreate()
+    parser.StartElementHandler = lambda *_: step(1)
+    parser.EndElementHandler = lambda _: step(-1)
+    parser.Parse(data, True)

@@ -2,42 +2,51 @@
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 from enricher.errors import InputError
-from enricher.readers.files import RECORD_LIMIT, TOO_LARGE, pieces
+from enricher.readers.files import NOT_UTF8, RECORD_LIMIT, TOO_LARGE, kind_by_name, lines
 
+_CELL = re.compile(r'"((?:[^"]++|"")*+)"\t|([^\t]*)\t')
 _ROWS_ABOVE_HEADER = 20  # a title, a date, empty rows
 
 
 def text_lines(path: Path, chunks: Iterable[bytes]) -> Iterator[str]:
-    for number, line in enumerate(pieces(chunks, rb"\n|\r(?=[^\r\n])"), 1):
+    """A line that is not UTF-8 comes too, so that it costs no other: see `is_utf8`."""
+    for number, line in enumerate(lines(chunks), 1):
         if len(line) > RECORD_LIMIT:
             raise InputError(f"{path}, line {number}: {TOO_LARGE}")
-        try:
-            yield line.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            raise InputError(f"{path}, line {number}: the text is not UTF-8. Save the file as UTF-8") from None
+        yield line.decode(errors="surrogateescape").removeprefix("\ufeff")
 
 
-def unquoted(cell: str) -> str:
+def is_utf8(line: str) -> bool:
+    return line.isascii() or not re.search("[\udc80-\udcff]", line)
+
+
+def tsv_cells(line: str) -> list[str]:
     """A spreadsheet quotes cells in TSV too. Other programs do not, so a lone quotation mark is text."""
-    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]++|"")*+"', cell) else cell
+    cells = _CELL.finditer(line.rstrip("\r\n") + "\t")
+    return [(cell[2] if cell[1] is None else cell[1].replace('""', '"')).strip() for cell in cells]
 
 
 def column_name(cell: str) -> str:
     return re.sub(r"[\s_]+", "_", cell.strip().strip('"').strip().lower())
 
 
-def find_header(head: bytes, names: Collection[str]) -> tuple[int, str] | None:
-    """The number of lines above the first one that has one of these column names, and its delimiter."""
-    for above, line in enumerate(head[: 2**16].splitlines()[:_ROWS_ABOVE_HEADER]):
+def find_header(path: Path, head: bytes, names: str) -> tuple[int, str] | None:
+    """The number of lines above the header, and its delimiter. The pattern `names` matches the known columns.
+
+    One known name alone may be a heading or a title, except in the first line of a CSV file.
+    """
+    for above, line in enumerate(re.split(rb"\r*\n|\r", head[: 2**16])[:_ROWS_ABOVE_HEADER]):
         text = line.decode(errors="replace")
         delimiter = max(",;\t|", key=text.count)
-        if any(column_name(cell) in names for cell in text.split(delimiter)):
+        known = sum(re.fullmatch(names, column_name(cell)) is not None for cell in text.split(delimiter))
+        if known > 1 or (known and not above and kind_by_name(path) == ".csv"):
             return above, delimiter
     return None
 
@@ -46,11 +55,13 @@ def rows(path: Path, chunks: Iterable[bytes], header: tuple[int, str]) -> Iterat
     """Each row's line number, and its cells by column name or what is wrong with it."""
     above, delimiter = header
     csv.field_size_limit(RECORD_LIMIT)
-    lines = text_lines(path, chunks)
-    number, first = next(islice(dropwhile(lambda line: not line[1].strip(), enumerate(lines, 1)), above, None))
+    texts = text_lines(path, chunks)
+    number, first = next(islice(dropwhile(lambda line: not line[1].strip(), enumerate(texts, 1)), above, None))
     options: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
-    names = [column_name(cell) for cell in next(csv.reader([first.rstrip()], **options))]
-    reader = csv.reader(lines, strict=True, **options)
+    names = [column_name(cell) for cell in next(csv.reader([first.rstrip().replace("\r", " ")], **options))]
+    if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
+        raise InputError(f"{path}, line {number}: more than one column is named {repeated[0]!r}")
+    reader = csv.reader(texts, strict=True, **options)
     while True:
         line = number + reader.line_num + 1
         try:
@@ -61,7 +72,9 @@ def rows(path: Path, chunks: Iterable[bytes], header: tuple[int, str]) -> Iterat
             last = number + reader.line_num
             yield line, f"a quotation mark is out of place{f', up to line {last}' if last > line else ''} ({error})"
             continue
-        if any(cells[len(names) :]):
+        if not is_utf8("".join(cells)):
+            yield line, NOT_UTF8
+        elif any(cells[len(names) :]):
             yield line, f"the row has {len(cells)} cells, but the header names {len(names)}"
         elif any(cells) and [column_name(cell) for cell in cells[:2]] != names[:2]:
             yield line, dict(zip(names, cells, strict=False))

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from enricher.book import Target
 from enricher.errors import InputError
-from enricher.readers.files import kind_by_name, opened
-from enricher.readers.names import Names, display_language, label_of
-from enricher.readers.tables import find_header, rows, text_lines, unquoted
+from enricher.readers.files import NOT_UTF8, kind_by_name, opened
+from enricher.readers.names import Names, display_language, label_of, tidy
+from enricher.readers.tables import find_header, is_utf8, rows, text_lines, tsv_cells
 from enricher.vocabulary import Label, Vocabulary, split_class_line
 
 _SKOS_NAMES = (".ttl", ".nt", ".n3", ".rdf", ".xml", ".owl", ".skos", ".jsonld", ".json")
@@ -25,7 +25,7 @@ def read_vocabulary(path: Path, target: Target, language: str = "") -> Vocabular
         from enricher.readers.skos import skos_labels
 
         labels = skos_labels(path, head, b"".join(chunks), language)
-    elif header := find_header(head, ("uri", "notation", "label")):
+    elif header := find_header(path, head, r"uri|notation|label(_\S+)?"):
         labels = _table(path, chunks, header, language)
     else:
         labels = _lines(path, chunks, target)
@@ -58,17 +58,32 @@ def _table(path: Path, chunks: Iterable[bytes], header: tuple[int, str], languag
     return [label_of(names, language, uri=uri, notation=notation) for names, uri, notation in entries]
 
 
+def _fault(line: str, is_csv: bool) -> str:
+    """Any text could pass for a list of headings, so the signs of another kind of file are looked for."""
+    if not is_utf8(line):
+        return NOT_UTF8
+    if re.search(r"""[\x00-\x08\x0e-\x1f]|^(?:\[?\{\s*"|<[?!]|=LDR)""", line):
+        return "this is not a vocabulary in TSV, CSV or SKOS, nor a plain list"
+    if is_csv and "\t" not in line and not line.startswith('"') and re.search("[,;]", line):
+        return "a CSV vocabulary needs a header row, such as uri,notation,label_en"
+    return ""
+
+
 def _lines(path: Path, chunks: Iterable[bytes], target: Target) -> list[Label]:
     labels: list[Label] = []
     without_uri: list[int] = []
     for number, line in enumerate(text_lines(path, chunks), 1):
-        cells = [unquoted(cell.strip()) for cell in line.strip().split("\t")]
+        cells = [tidy(cell) for cell in tsv_cells(line.strip())]
         if not any(cells) or re.match(r"#(?:\s|$)", cells[0]):
             continue
+        if fault := _fault(line, is_csv=kind_by_name(path) == ".csv"):
+            raise InputError(f"{path}, line {number}: {fault}")
         uri = notation = ""
         if found := _URI.fullmatch(cells[0]):
             uri = found[1] or found[2]
             name, notation = [*cells, "", ""][1:3]
+            if not name and not (notation and target == "classes"):
+                raise InputError(f"{path}, line {number}: no name follows the URI")
         elif _URI.match(cells[0]) or (len(cells) > 1 and target == "subjects") or len(cells) > 2:
             raise InputError(f"{path}, line {number}: expected a name alone, or <URI>, a tab and a name")
         elif target == "subjects":

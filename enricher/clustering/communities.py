@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 SEED = 0
 WALK_ENDS = 100
 WALK_NEIGHBOURS = 60
-TRIALS = 1
 
 
 def majorclust(graph: "csr_array") -> Array:
@@ -61,13 +60,12 @@ def leiden(graph: "csr_array", resolution: float) -> Array:
         books,
         resolution=resolution,
         seed=SEED,
-        trials=TRIALS,
     )
     return np.array([group_of[book] for book in range(books)])
 
 
 def _walk_ends(graph: "csr_array") -> Rows:
-    """Where a random walk from each book is after two steps. Books on one topic agree in this without sharing a word."""
+    """Where a random walk from each book is after two steps. Books on one topic agree in this, whatever their words."""
     from scipy.sparse import diags_array
 
     # A walk may stay where it is. Otherwise those from two books that have only each other would never meet.

@@ -8,8 +8,9 @@ import numpy as np
 
 from enricher.arrays import Array, Rows
 from enricher.book import Book, Target
-from enricher.clustering import communities, links, naming
+from enricher.clustering import communities, links
 from enricher.clustering.concepts import concept_vectors, concepts_in, concepts_of
+from enricher.clustering.naming import names_of
 from enricher.clustering.predictions import rows_of, with_labels
 from enricher.clustering.sparse import width_of
 from enricher.clustering.words import terms_of
@@ -48,7 +49,7 @@ def cluster_books(
     if not len(distinct):
         return Grouping(np.zeros(len(books), np.int64), [NO_TEXT])
     chosen = [books[at] for at in distinct]
-    vectors = concept_vectors(chosen, concepts) if concepts else _weighted(counts.take(distinct), settings.weighting)
+    vectors = concept_vectors(chosen, concepts) if concepts else term_vectors(counts.take(distinct), settings.weighting)
     predicted: dict[Target, Rows] = {}
     if model:
         found = suggestions or model.suggest(books)
@@ -56,11 +57,8 @@ def cluster_books(
         vectors = with_labels(vectors, predicted)
 
     groups = _by_size(groups_in(graph_of(vectors, settings), settings), copy_of)
-    names = naming.names_by_words(chosen, groups)
-    if model and "subjects" in predicted:
-        headings = naming.names_by_headings(predicted["subjects"], model.vocabularies["subjects"], groups)
-        names = [by_headings or by_words for by_headings, by_words in zip(headings, names, strict=True)]
-    names = [name or NO_TEXT for name in names]
+    headings = (predicted["subjects"], model.vocabularies["subjects"]) if model and "subjects" in predicted else None
+    names = [name or NO_TEXT for name in names_of(chosen, groups, headings)]
     textless = copy_of < 0
     return Grouping(np.where(textless, len(names), groups[copy_of]), names + [NO_TEXT] * bool(textless.any()))
 
@@ -89,7 +87,7 @@ def _distinct(counts: Rows) -> tuple[Array, Array]:
     return np.array(list(book_with.values())), np.array([number.get(key, -1) for key in keys])
 
 
-def _weighted(counts: Rows, weighting: str) -> Rows:
+def term_vectors(counts: Rows, weighting: str) -> Rows:
     return weighted(counts, Statistics.of(counts, width_of(counts)), weighting)
 
 

@@ -1,6 +1,8 @@
 """Name each group by what its books have and the others lack."""
 
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,33 +12,57 @@ from enricher.clustering.words import text_of, words_in
 from enricher.vocabulary import Vocabulary
 
 WORDS, HEADINGS = 4, 3  # in a name
+LONGEST_HEADING = 60
 _RARE = 0.005  # a share of the other books that is as good as none
+_USUAL = 0.08  # the share of a group's books that a keyword needs to stand for it
 
 
-def names_by_words(books: Sequence[Book], groups: Array) -> list[str]:
+def names_of(books: Sequence[Book], groups: Array, headings: tuple[Rows, Vocabulary] | None) -> list[str]:
+    """By predicted headings, else by the books' keywords, else by single words."""
+    ways = [_by_headings(*headings, groups)] if headings else []
+    ways += [_by_keywords(books, groups), _by_words(books, groups)]
+    return [next(filter(None, names), "") for names in zip(*ways, strict=True)]
+
+
+def _by_headings(predicted: Rows, vocabulary: Vocabulary, groups: Array) -> list[str]:
+    names = [label.name for label in vocabulary.labels]
+    return ["; ".join(filter(_readable, found)) for found in _telling(predicted, groups, names, HEADINGS)]
+
+
+def _by_keywords(books: Sequence[Book], groups: Array) -> list[str]:
+    # "Geometry, algebraic" and "Algebraic geometry." are one keyword.
+    written = dict.fromkeys(keyword for book in books for keyword in book.keywords)
+    keys = {keyword: frozenset(re.findall(r"[\w+#]+", keyword.lower())) for keyword in filter(_readable, written)}
+    spelling = {key: keyword.strip(". ") for keyword, key in keys.items()}
+    number = {key: at for at, key in enumerate(spelling)}
+    keywords = Rows.of(sorted({number[keys[own]] for own in book.keywords if own in keys}) for book in books)
+    found = _telling(keywords, groups, list(spelling.values()), HEADINGS, _USUAL)
+    return ["; ".join(own) if len(own) == HEADINGS else "" for own in found]
+
+
+def _by_words(books: Sequence[Book], groups: Array) -> list[str]:
     # Abstracts and series would bring "book", "lecture" and "notes".
     counts, spellings = words_in([" ".join((book.title, *book.keywords)).strip() or text_of(book) for book in books])
-    # Repeats within a book only settle ties.
-    presence = counts._replace(values=1 + np.log(counts.values) / 100)
-    return [", ".join(terms) for terms in _telling(presence, groups, spellings, WORDS)]
+    presence = counts._replace(values=1 + np.log(counts.values) / 100)  # repeats within a book only settle ties
+    return [", ".join(found) for found in _telling(presence, groups, spellings, WORDS)]
 
 
-def names_by_headings(predicted: Rows, vocabulary: Vocabulary, groups: Array) -> list[str]:
-    """A label that is only a number or a URI tells nothing, so a name may be empty."""
-    names = [label.name if label.name.strip("<>") != label.uri else "" for label in vocabulary.labels]
-    return [
-        "; ".join(name for name in headings if any(map(str.isalpha, name.replace("-X", ""))))
-        for headings in _telling(predicted, groups, names, HEADINGS)
-    ]
+def _readable(name: str) -> bool:
+    """Without a vocabulary, a heading's name may be a number or a URI."""
+    return len(name) <= LONGEST_HEADING and "://" not in name and bool(re.search(r"[^\W\d]{2}|^[^\W\d]", name))
 
 
-def _telling(rows: Rows, groups: Array, names: Sequence[str], count: int) -> list[list[str]]:
+def _telling(rows: Rows, groups: Array, names: Sequence[str], count: int, least: float = 0) -> list[list[str]]:
+    """For each group the columns that add most to its divergence from the rest, of those that a share `least` has."""
     sizes = np.bincount(groups)
     membership = Rows(np.arange(len(groups) + 1), groups, np.ones(len(groups), np.float32)).matrix(len(sizes))
-    sums = Rows.of_matrix((membership.T @ rows.matrix(len(names))).tocsr())
-    size = np.repeat(sizes, sums.lengths)
-    inside = sums.values / size
-    outside = (np.bincount(sums.ids, sums.values)[sums.ids] - sums.values) / np.maximum(len(groups) - size, 1)
+    offsets, ids, sums = Rows.of_matrix((membership.T @ rows.matrix(len(names))).tocsr())
+    size = np.repeat(sizes, np.diff(offsets))
+    inside = sums / size
+    outside = (np.bincount(ids, sums)[ids] - sums) / np.maximum(len(groups) - size, 1)
     scores = inside * np.log((inside + _RARE) / (outside + _RARE))
-    stretches = (slice(start, stop) for start, stop in zip(sums.offsets, sums.offsets[1:], strict=False))
-    return [[names[at] for at in sums.ids[own][np.lexsort((sums.ids[own], -scores[own]))[:count]]] for own in stretches]
+    found = []
+    for start, stop in pairwise(offsets):
+        own = start + np.flatnonzero(inside[start:stop] >= least)
+        found.append([names[at] for at in ids[own[np.lexsort((ids[own], -scores[own]))[:count]]]])
+    return found

@@ -10,9 +10,7 @@ from enricher.clustering.sparse import side_by_side
 from enricher.suggestions import Suggestions
 from enricher.text.weightings import unit_length
 
-LABEL_SHARE = 0.8  # of a similarity; the words have the rest
-POWER = 0.5
-CLASS_FACTOR = 1.0
+LABEL_SHARE = 0.5  # of a similarity; the words have the rest
 
 
 def rows_of(suggestions: Suggestions) -> Rows:
@@ -22,9 +20,6 @@ def rows_of(suggestions: Suggestions) -> Rows:
 
 def with_labels(words: Rows, predicted: Mapping[Target, Rows]) -> Rows:
     # The root lets the less likely labels count: two books on one topic seldom have the same best label.
-    blocks = [
-        (unit_length(rows._replace(values=rows.values**POWER)), CLASS_FACTOR if t == "classes" else 1)
-        for t, rows in predicted.items()
-    ]
-    labels = unit_length(side_by_side(*blocks))
+    targets = [(unit_length(rows._replace(values=np.sqrt(rows.values))), 1) for rows in predicted.values()]
+    labels = unit_length(side_by_side(*targets))
     return side_by_side((unit_length(words), (1 - LABEL_SHARE) ** 0.5), (labels, LABEL_SHARE**0.5))

@@ -14,8 +14,8 @@ from enricher.cores import in_stretches
 from enricher.text.terms import count_terms
 
 LONGEST_TEXT = 10_000  # characters of abstract, contents and full text together
-LCC_COUNT = 3
-_LCC_SUBCLASS = re.compile(r"[A-Z]{1,3}(?= ?\d|$)")
+LCC_COUNT = 10
+_LCC = re.compile(r"([A-Z]{1,3}) ?(\d{1,4}|$)")
 
 
 class Words(NamedTuple):
@@ -44,8 +44,14 @@ def words_in(texts: Sequence[str]) -> Words:
 
 
 def terms_of(books: Sequence[Book]) -> Rows:
-    """Counts of the books' words, and as further terms the subclasses in their Library of Congress numbers."""
-    marks = [{match[0] for match in map(_LCC_SUBCLASS.match, book.lcc) if match} for book in books]
+    """Counts of the books' words, and as further terms where their Library of Congress numbers lie."""
+    marks = [{stretch for mark in book.lcc for stretch in _lcc_stretches(mark)} for book in books]
     number = {mark: position for position, mark in enumerate(sorted(set().union(*marks)))}
     lcc = Rows.of(sorted(number[mark] for mark in own) for own in marks)
     return side_by_side((words_in([text_of(book) for book in books]).counts, 1), (lcc, LCC_COUNT))
+
+
+def _lcc_stretches(mark: str) -> tuple[str, ...]:
+    """`QA276.4` lies in QA, and in its third hundred. The subclass alone would join computing to mathematics."""
+    match = _LCC.match(mark)
+    return (match[1], f"{match[1]} {match[2][:-2]}") if match else ()

@@ -20,7 +20,7 @@ class ClusteringSettings(Section):
         description='Which links between books are kept: "knn" (the heaviest of each book), or those above the '
         'Expected Similarity, taken from the harmonic mean ("expected") or the centroid ("expected-centroid").',
     )
-    neighbours: int = Field(default=15, ge=1, le=500, description='How many links a book keeps under "knn".')
+    neighbours: int = Field(default=20, ge=1, le=500, description='How many links a book keeps under "knn".')
     algorithm: Literal["leiden", "majorclust"] = Field(
         default="leiden", description='What finds the groups: "leiden" or "majorclust".'
     )

@@ -1,0 +1,117 @@
+"""Explore the graph of a model's catalogue, in which headings, classes and authors are linked by shared books."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Literal, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.sparse import csr_array, hstack
+
+from enricher.arrays import Array, Rows
+from enricher.book import Book
+from enricher.errors import InputError
+from enricher.model.model import Model
+from enricher.text.terms import count_terms
+from enricher.text.tokens import VALUE_SEPARATOR
+from enricher.text.weightings import unit_length
+from enricher.vocabulary import Label, Vocabulary
+
+Kind = Literal["subjects", "classes", "authors"]
+_SINGULAR = {"subjects": "heading", "classes": "class", "authors": "author"}
+_TITLE_COUNT = 3
+_LABEL_FACTOR = 0.5  # beside words
+_SHARPNESS = 4  # by this power, one very similar book counts for more than many that are a little alike
+
+
+class Related(NamedTuple):
+    label: Label  # an author has only a name
+    score: float
+    books: int  # in the catalogue
+
+
+class CatalogueGraph:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        written = [
+            list(dict.fromkeys(filter(None, own.split(VALUE_SEPARATOR)))) for own in model.holdings.authors.all()
+        ]
+        number = {name: at for at, name in enumerate(sorted({name for own in written for name in own}))}
+        self.nodes: dict[Kind, Vocabulary] = {"authors": Vocabulary("subjects", map(Label, number))}
+        rows: dict[Kind, Rows] = {"authors": Rows.of([number[name] for name in own] for own in written)}
+        for target, vocabulary in model.vocabularies.items():
+            self.nodes[target], rows[target] = vocabulary, model.holdings.gold[target]
+        self.of_books = {kind: rows[kind].matrix(len(self.nodes[kind])) for kind in self.nodes}
+        self.books = {kind: np.bincount(rows[kind].ids, minlength=len(self.nodes[kind])) for kind in self.nodes}
+
+    def nearest(self, kind: Kind, name: str, wanted: Kind, limit: int) -> list[Related]:
+        """Of the same kind, those in the most similar company. Of another, those that share most of its books."""
+        node = self._find(kind, name)
+        self._require(wanted)
+        if wanted == kind:
+            company = _rare_first(self.of_books[kind].T @ hstack(list(self.of_books.values())))
+            scores = company @ company[[node]].toarray()[0]
+            scores[node] = 0
+        else:
+            scores = self.of_books[wanted].T @ self.of_books[kind][:, [node]].toarray()[:, 0] / self.books[kind][node]
+        return self._best(wanted, scores, limit)
+
+    def likely_authors(self, books: Sequence[Book], limit: int) -> list[list[Related]]:
+        """The authors of the catalogued books whose titles and labels are most like each book's words and suggestions.
+
+        Neither a book's own authors nor its own record in the catalogue are looked at.
+        """
+        self._require("authors")
+        ids = np.array(self.model.holdings.ids.all(), object)
+        catalogue, asked = self._descriptions([replace(book, authors=()) for book in books])
+        by_term, by_author = catalogue.T.tocsr(), self.of_books["authors"].T.tocsr()
+        found = []
+        for row, book in enumerate(books):
+            likeness = (asked[[row]] @ by_term).toarray()[0] * (ids != book.id)
+            scores = by_author @ likeness**_SHARPNESS
+            found.append(self._best("authors", scores / max(scores.sum(), 1e-30), limit))
+        return found
+
+    def _descriptions(self, books: Sequence[Book]) -> tuple[csr_array, csr_array]:
+        """Vectors of words and labels: of the catalogue's books, and of these."""
+        titles = self.model.holdings.titles.all()
+        texts = (
+            " ".join((*[book.title] * _TITLE_COUNT, book.abstract, book.contents, *book.keywords)) for book in books
+        )
+        counts, words = count_terms([*titles, *texts])
+        blocks = [_rare_first(counts.matrix(len(words)))]
+        for target, (labels, scores) in self.model.suggest(books).items():
+            suggested = Rows(np.arange(len(books) + 1) * labels.shape[1], labels.ravel().clip(0), scores.ravel())
+            both = Rows.joined([self.model.holdings.gold[target], suggested])
+            blocks.append(_LABEL_FACTOR * _rare_first(both.matrix(len(self.nodes[target]))))
+        vectors = hstack(blocks, "csr")
+        return vectors[: len(titles)], vectors[len(titles) :]
+
+    def _require(self, kind: Kind) -> None:
+        if not len(self.nodes.get(kind, ())):
+            raise InputError(f"The model's catalogue has no {kind}.")
+
+    def _find(self, kind: Kind, name: str) -> int:
+        self._require(kind)
+        node = self.nodes[kind].find(name)
+        if node is None:
+            close = get_close_matches(name, [label.name for label in self.nodes[kind].labels], cutoff=0.7)
+            hint = f" Did you mean: {'; '.join(close)}" if close else ""
+            raise InputError(f"The model knows no {_SINGULAR[kind]} {name!r}.{hint}")
+        if not self.books[kind][node]:
+            raise InputError(f"No book of the model's catalogue has the {_SINGULAR[kind]} {name!r}.")
+        return node
+
+    def _best(self, kind: Kind, scores: Array, limit: int) -> list[Related]:
+        candidates = np.flatnonzero(scores > 0)
+        if len(candidates) > limit:
+            candidates = candidates[scores[candidates] >= np.partition(scores[candidates], -limit)[-limit]]
+        best = candidates[np.argsort(-scores[candidates], kind="stable")[:limit]].tolist()
+        return [Related(self.nodes[kind][at], round(float(scores[at]), 6), int(self.books[kind][at])) for at in best]
+
+
+def _rare_first(counts: csr_array) -> csr_array:
+    """Rows of unit length, in which a column weighs the more the fewer rows have it."""
+    rows = Rows.of_matrix(counts.tocsr())
+    rarity = np.log1p(rows.height / np.bincount(rows.ids)[rows.ids])
+    return unit_length(rows._replace(values=np.log1p(rows.values) * rarity)).matrix(counts.shape[1])

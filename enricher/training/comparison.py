@@ -24,7 +24,7 @@ class Comparison(NamedTuple):
 
     @classmethod
     def of(cls, target: Target, current: Array, new: Array, tolerance: float) -> "Comparison":
-        # Two trainings on the same books differ too. Twice the standard error is what that explains.
+        # Equally good models differ on any sample, but rarely by more than twice the standard error.
         chance = 2 * float((new - current).std()) / len(new) ** 0.5
         return cls(target, len(new), float(current.mean()), float(new.mean()), min(chance, tolerance))
 

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
@@ -7,18 +8,17 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from enricher.book import FIELDS, TARGETS
 from enricher.config.section import Location, Section
 
+FILLED_AND_COPIED = "allfields"  # in VuFind: by the importer, and by a copyField rule
+
 
 def _core_url(url: str) -> str:
     if "@" in url:
         raise ValueError("must not hold a user or password: use solr.user and solr.password_file")
-    try:
-        parts = urlsplit(url)
-        complete = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and parts.path.strip("/")
-    except ValueError:
-        complete = False
-    if not complete or "?" in url or "#" in url:
+    if not re.fullmatch(r"https?://(\w[\w.-]*|\[[0-9a-fA-F:]+\])(:\d{1,5})?(/[^\s/?#]+)+/*", url):
         raise ValueError("must be the address of a core, such as http://127.0.0.1:8983/solr/biblio")
-    return url.strip().rstrip("/")
+    if urlsplit(url).port == 0:  # raises for one out of range
+        raise ValueError("has no valid port")
+    return url.rstrip("/")
 
 
 def _listed(names: object) -> object:
@@ -121,7 +121,9 @@ class SolrSettings(Section):
         description="A query for records with machine-made labels (an 883), such as machine_made_str_mv:*. "
         "They get proposals although their label fields are filled.",
     )
-    fulltext_length: int = Field(default=20_000, ge=1, description="How many characters of the full text are read.")
+    fulltext_length: int = Field(
+        default=20_000, ge=1, le=1_000_000, description="How many characters of the full text are read."
+    )
     write: Literal["core", "catalogue", "nothing"] = Field(
         default="core",
         description='Where proposals go: "core" (a core of their own; the catalogue is only read), '
@@ -152,8 +154,8 @@ class SolrSettings(Section):
     def _consistent(self) -> Self:
         if self.write == "core" and self.proposals_core == self.url:
             raise ValueError("proposals_url is the catalogue itself: proposals would replace its records")
-        if "allfields" in self.copied_only:
-            raise ValueError("copied_only names allfields, which VuFind's importer does fill")
+        if FILLED_AND_COPIED in self.copied_only:
+            raise ValueError(f"copied_only names {FILLED_AND_COPIED}, which VuFind's importer does fill")
         if self.password_file and not self.user:
             raise ValueError("password_file needs a user")
         return self

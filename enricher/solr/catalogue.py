@@ -18,7 +18,8 @@ ALL = "*:*"
 
 def filled(names: Sequence[str]) -> str:
     """The query for records with text in one of the fields. `field:*` would take an empty string for a label."""
-    return "(" + " OR ".join(rf"{name}:/.*[^\s].*/" for name in names) + ")"
+    # Empty and blank values sort before " !". A regular expression would not survive the field's ICU folding.
+    return "(" + " OR ".join(f'{name}:[" !" TO *]' for name in names) + ")"
 
 
 def _without(query: str) -> str:
@@ -80,14 +81,16 @@ class SolrCatalogue:
         """Pages of their stamps and indexed targets. A record is read again only when its stamp changed."""
         if not self._doubtful:
             return
-        known = self._examined
+        known, present = self._examined, set[str]()
         for page in self._stamps([self._ebooks, self._doubtful]):
             changed = [book_id for book_id, stamp in page if book_id not in known or known[book_id][0] != stamp]
             stamps = dict(page)
             for book_id, entry in self._entries(changed, marc=False):
                 indexed = tuple(t for t in TARGETS if entry.book.gold(t)) if isinstance(entry, Entry) else ()
                 known[book_id] = stamps[book_id], indexed
+            present.update(stamps)
             yield {book_id: known[book_id] for book_id in stamps if book_id in known}
+        self._examined = {book_id: seen for book_id, seen in known.items() if book_id in present}
 
     def _stamps(self, filters: Sequence[str]) -> Iterator[list[tuple[str, str]]]:
         mark = self._settings_mark

@@ -29,6 +29,8 @@ _EVERY_REQUEST = {
 # Whatever defaults the library gave its search handler.
 _PLAIN_SEARCH = {
     "defType": "lucene",
+    "fq": "*:*",
+    "group": "false",
     "facet": "false",
     "hl": "false",
     "spellcheck": "false",
@@ -89,7 +91,7 @@ class Core:
 
     def search(self, q: str = "*:*", **parameters: Any) -> pysolr.Results:
         """One page. Use `.docs`: iterating over the result would fetch further pages."""
-        results = self._solr.search(q, **_PLAIN_SEARCH, **parameters)
+        results = self._solr.search(q, **_PLAIN_SEARCH | parameters)
         if "docs" not in results.raw_response.get("response", ()):
             raise self._not_solr()
         # In SolrCloud, a commit between the two phases of a search drops records from the page.
@@ -109,10 +111,10 @@ class Core:
 
     def versions(self, filters: Sequence[str]) -> Iterator[list[tuple[str, int]]]:
         """Pages of the id and `_version_` of all matching records."""
-        query = {"fq": filters, "fl": f"{self.key},_version_", "sort": f"{self.key} asc", "rows": ID_BATCH}
+        query = {"q": "*:*", "fl": f"{self.key},_version_", "sort": f"{self.key} asc"}
         # By cursor, since `start` skips records when the result shrinks meanwhile.
         cursor, seen, totals = "*", 0, set()
-        while (page := self.search(**query, cursorMark=cursor)).nextCursorMark != cursor:
+        while (page := self.search(**query, fq=filters, rows=ID_BATCH, cursorMark=cursor)).nextCursorMark != cursor:
             if not (cursor := page.nextCursorMark):
                 raise self._not_solr()
             seen += len(page.docs)

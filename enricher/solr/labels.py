@@ -56,7 +56,7 @@ def by_people(labels: tuple[str, ...], record: Record, own: Collection[FieldSpec
 def sources_of(labels: tuple[str, ...], record: Record, tags: Collection[str]) -> list[Field]:
     """The fields, among those with these tags, of any one kind that holds all the labels."""
     wanted = [_forms(label) for label in labels]
-    by_kind = defaultdict(list)
+    by_kind: dict[tuple[str, ...], list[tuple[Field, int]]] = defaultdict(list)
     for field in record.fields:
         if field[0] in tags:
             spellings = _spellings(field[1])

@@ -144,6 +144,7 @@ class LocalSolr:
             "PATH": os.environ.get("PATH", os.defpath),
             "LC_ALL": "C.UTF-8",
             "SOLR_JAVA_HOME": str(prefix / "lib" / "jvm"),
+            "SOLR_MODULES": "analysis-extras",
             "SOLR_HEAP": "1g",
             "GC_TUNE": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1" if self._brief else "-XX:+UseParallelGC",
             "SOLR_LOGS_DIR": str(self.home / "logs"),

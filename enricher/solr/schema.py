@@ -9,6 +9,7 @@ from fnmatch import fnmatchcase
 import msgspec
 from msgspec import Struct
 
+from enricher.config.solr import FILLED_AND_COPIED
 from enricher.solr.core import Core
 
 
@@ -70,11 +71,13 @@ class Schema(Struct, frozen=True):
             and field.name not in self.copy_targets
         }
         # No API shows whether the importer fills a copy target too, so the library has to say.
-        return risks | dict.fromkeys(
-            self.copy_targets - set(copied_only),
-            "a copyField target, so what the importer sends straight to it would be lost; "
-            "if it sends nothing, list the field in solr.copied_only",
-        )
+        for name in self.copy_targets - set(copied_only):
+            risks[name] = (
+                "a copyField target that the importer fills too, so that would be lost: store it, and remove the rule"
+                if name == FILLED_AND_COPIED
+                else "a copyField target: if the importer sends nothing straight to it, list it in solr.copied_only"
+            )
+        return risks
 
     def unfit_for(self, names: Iterable[str]) -> dict[str, str]:
         """Those of the proposal fields that the schema cannot hold, each with what it needs."""

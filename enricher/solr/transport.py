@@ -75,17 +75,15 @@ class Transport(requests.Session):
         super().__init__()
         self._solr = f"Solr at {url}"
         self._timeout = settings.timeout
-        # Otherwise a proxy from the environment would see the password, and REQUESTS_CA_BUNDLE would override ca_file.
-        self.trust_env = False
+        self.trust_env = False  # no credentials from .netrc
         # Solr takes longer to compress an answer than a local network takes to carry it.
         self.headers["Accept-Encoding"] = "identity"
         if settings.user:
             # As bytes, because requests would encode text as Latin-1, and Solr reads UTF-8.
             self.auth = requests.auth.HTTPBasicAuth(settings.user.encode(), _password(settings).encode())
-        if settings.ca_file:
-            if not settings.ca_file.is_file():
-                raise ConfigError(f"solr.ca_file: there is no file {settings.ca_file}")
-            self.verify = str(settings.ca_file)
+        if settings.ca_file and not settings.ca_file.is_file():
+            raise ConfigError(f"solr.ca_file: there is no file {settings.ca_file}")
+        self._trusted: str | bool = str(settings.ca_file) if settings.ca_file else True
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         answer: Future[requests.Response] = Future()
@@ -115,9 +113,9 @@ class Transport(requests.Session):
 
     def _exchange(self, request: requests.PreparedRequest) -> requests.Response:
         deadline = time.monotonic() + self._timeout
-        # Straight to the adapter, which follows no redirect: one would turn a POST into a GET.
+        # Straight to the adapter: no proxy from the environment sees the password, and no redirect drops a POST's body.
         adapter = self.get_adapter(request.url or "")
-        with adapter.send(request, stream=True, timeout=self._timeout, verify=self.verify) as response:
+        with adapter.send(request, stream=True, timeout=self._timeout, verify=self._trusted) as response:
             body = bytearray()
             while piece := response.raw.read1(1 << 20, decode_content=True):
                 body += piece

@@ -36,7 +36,7 @@ def book_of(source, book_id):
     return source.fetch([book_id])[book_id].book
 
 
-@pytest.mark.parametrize("fields", [{}, STOCK_VUFIND, {"subjects": []}, {"marc": ""}])
+@pytest.mark.parametrize("fields", [{}, STOCK_VUFIND, {"subjects": []}, {"subjects": "topic"}, {"marc": ""}])
 def test_finds_the_ebooks_that_lack_labels_for_some_target(solr, fields):
     solr.load(
         [

@@ -13,6 +13,12 @@
       <filter class="solr.LowerCaseFilterFactory"/>
     </analyzer>
   </fieldType>
+  <fieldType name="folded" class="solr.TextField" positionIncrementGap="100">
+    <analyzer>
+      <tokenizer class="solr.StandardTokenizerFactory"/>
+      <filter class="solr.ICUFoldingFilterFactory"/>
+    </analyzer>
+  </fieldType>
 
   <uniqueKey>id</uniqueKey>
   <field name="id" type="string" indexed="true" stored="true"/>
@@ -28,7 +34,7 @@
   <field name="series2" type="text" indexed="true" stored="true" multiValued="true"/>
   <field name="publisher" type="text" indexed="true" stored="true" multiValued="true"/>
   <field name="isbn" type="text" indexed="true" stored="true" multiValued="true"/>
-  <field name="topic" type="text" indexed="true" stored="true" multiValued="true"/>
+  <field name="topic" type="folded" indexed="true" stored="true" multiValued="true"/>
   <field name="publishDate" type="string" indexed="true" stored="true" multiValued="true"/>
   <field name="callnumber-raw" type="string" indexed="true" stored="true" multiValued="true"/>
   <field name="dewey-raw" type="string" indexed="true" stored="true" multiValued="true"/>

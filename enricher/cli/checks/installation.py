@@ -1,0 +1,95 @@
+"""Whether the folders, the store, the vocabularies and the model are fit for the daemon. Nothing is written."""
+
+import getpass
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from enricher.book import TARGETS
+from enricher.cli.checks.finding import Finding
+from enricher.config.file import Config
+from enricher.enrichment.folder_files import files_in
+from enricher.errors import EnricherError
+from enricher.model.model import Model
+from enricher.readers.vocabularies import read_vocabulary
+from enricher.store.database import format_version, read_only, verify
+
+_LITTLE_SPACE = 2 << 30  # bytes: a store, its staging files and a few models
+
+
+def check_catalogue_folder(config: Config) -> Iterator[Finding]:
+    folder, mend = config.folder.path, "Put the catalogue's files there, readable for the daemon, or correct the path."
+    try:
+        files = list(files_in(folder, config.folder.ignore, ()))
+    except OSError as error:
+        yield Finding("FAIL", "folder.path", f"{error.filename}: {error.strerror}", mend)
+        return
+    if closed := [path for path in files if not os.access(path, os.R_OK)]:
+        yield Finding("FAIL", "folder.path", f"{len(closed)} files cannot be read, such as {closed[0]}", mend)
+    elif not files:
+        yield Finding("warn", "folder.path", f"{folder} is empty", mend)
+    else:
+        yield Finding("ok", "folder.path", f"{folder} has {len(files):,} files")
+
+
+def check_output_folders(config: Config) -> Iterator[Finding]:
+    yield _writable("state", config.state)
+    if config.staging.enabled:
+        yield _writable("staging.path", config.staging.path)
+    yield _writable("export.folder", config.export.folder)
+    if config.solr.map_file:
+        yield _writable("solr.map_file", config.solr.map_file.parent)
+
+
+def _writable(setting: str, folder: Path) -> Finding:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not os.path.isdir(nearest):  # noqa: PTH112 (Path.is_dir raises where permission is lacking)
+        return Finding("FAIL", setting, f"{nearest} is not a folder", "Move it away, or correct the setting.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        seen = f"{getpass.getuser()} may not write in {nearest}"
+        return Finding("FAIL", setting, seen, f"Make {folder} and give it to the daemon's user.")
+    if (free := shutil.disk_usage(nearest).free) < _LITTLE_SPACE:
+        return Finding("warn", setting, f"{folder} has only {free >> 20:,} MiB free", "Make room, or move it.")
+    return Finding("ok", setting, f"{folder} can be {'written' if nearest == folder else 'made'}")
+
+
+def check_store(config: Config) -> Iterator[Finding]:
+    path, users = config.store_path, 0
+    if path.exists() and format_version(path):
+        verify(path)
+        with read_only(path, briefly=True) as connection:
+            (users,) = connection.execute("SELECT count(*) FROM users").fetchone()
+        if os.access(path, os.W_OK):
+            yield Finding("ok", "store", f"{path} is whole")
+        else:
+            yield Finding("FAIL", "store", f"{path} cannot be written", "Give it to the daemon's user.")
+    else:
+        yield Finding("ok", "store", f"{path} will be made by the first run")
+    if config.review.sign_in == "password" and not users:
+        yield Finding("warn", "review", "nobody can sign in", "Run `enricher user add NAME`.")
+
+
+def check_vocabularies(config: Config) -> Iterator[Finding]:
+    for target in TARGETS:
+        if path := config.target(target).vocabulary:
+            try:
+                yield Finding("ok", f"{target}.vocabulary", f"{path} has {len(read_vocabulary(path, target)):,} labels")
+            except (EnricherError, OSError) as error:
+                yield Finding("FAIL", f"{target}.vocabulary", str(error), "Mend the file, or correct the setting.")
+
+
+def check_model(config: Config) -> Iterator[Finding]:
+    if not config.current_model.exists():
+        yield Finding("FAIL", "model", f"there is none at {config.current_model}", "Run `enricher train`.")
+        return
+    model = Model.load(config.current_model)
+    sizes = " and ".join(f"{len(vocabulary):,} {target}" for target, vocabulary in model.vocabularies.items())
+    yield Finding("ok", "model", f"{model.version}, trained {model.trained_at[:10]}, knows {sizes}")
+    if config.daemon.scorer and config.daemon.scorer not in model.scorers:
+        mend = f"Name one of {', '.join(model.scorers)}, or add it to training.scorers and run `enricher train`."
+        yield Finding("FAIL", "daemon.scorer", f"the model has no scorer {config.daemon.scorer}", mend)
+    for target, vocabulary in model.vocabularies.items():
+        if unknown := [label for label in config.target(target).blocked if vocabulary.find(label) is None]:
+            seen = f"the model does not know {', '.join(map(repr, unknown))}"
+            yield Finding("warn", f"{target}.blocked", seen, "Write each as in the vocabulary.")

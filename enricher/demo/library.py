@@ -1,0 +1,89 @@
+"""The demo's folder: a small library's catalogue, vocabularies and configuration."""
+
+import fcntl
+import os
+import shutil
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from enricher.book import TARGETS
+from enricher.config.daemon import MetricsSettings
+from enricher.config.file import Config
+from enricher.config.review import ReviewSettings
+from enricher.demo import shelf
+from enricher.errors import EnricherError
+from enricher.marc.writing import record_of, write_records
+from enricher.solr.local import LocalSolr, free_port
+
+_MARK = ".enricher-demo"
+_NOTE = "Invented books, model-written and model-labelled."
+_CONFIGURATION = """\
+# The demo writes this file anew at each start. `enricher init` writes one with every setting.
+
+catalogue = "{catalogue}"
+subjects.vocabulary = "subjects.csv"
+classes.vocabulary = "classes.csv"
+classes.retired = "..?"
+{source}
+daemon.interval_seconds = 5
+daemon.log_level = "warning"
+api.enabled = true
+review.port = {review_port}
+metrics.port = {metrics_port}
+"""
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Take a folder that is new, empty, or left by an earlier demo. The mark is also the lock."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / _MARK).exists() and any(folder.iterdir()):
+        raise EnricherError(f"{folder} holds files that are not the demo's. Name another folder with --folder.")
+    with (folder / _MARK).open("a") as mark:
+        try:
+            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            process = (folder / _MARK).read_text()
+            raise EnricherError(f"A demo is already running in {folder}, as process {process}.") from None
+        (folder / _MARK).write_text(str(os.getpid()))
+        yield
+
+
+def write_configuration(folder: Path, solr: LocalSolr | None) -> Path:
+    for target in TARGETS:
+        shutil.copyfile(shelf.vocabulary_path(target), folder / f"{target}.csv")
+    path = folder / "config.toml"
+    path.write_text(
+        _CONFIGURATION.format(
+            catalogue="solr" if solr else "folder",
+            source=f'solr.url = "{solr.settings().url}"' if solr else "folder.settle_seconds = 1",
+            review_port=_usual_or_free(ReviewSettings().port),
+            metrics_port=_usual_or_free(MetricsSettings().port),
+        )
+    )
+    return path
+
+
+def shelve_books(config: Config, solr: LocalSolr | None) -> None:
+    """Into Solr, or else into MARC files. A file that an earlier demo wrote stays as it is."""
+    indexed, arriving = shelf.indexed_books(), shelf.arriving_books()
+    if solr:
+        solr.load(indexed + arriving, config.marc)
+        return
+    files = {"indexed-books": indexed}
+    for book in arriving:
+        files.setdefault(book.packages[0], []).append(book)
+    for name, books in files.items():
+        path = config.folder.path / f"{name}.xml"
+        if not path.exists():
+            write_records(path, (record_of(book, config.marc) for book in books), "marcxml", _NOTE)
+
+
+def _usual_or_free(port: int) -> int:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return free_port()
+    return port

@@ -14,9 +14,9 @@ _MOST_WORDS = 8
 
 
 def _folded(text: str) -> str:
-    """Without case, accents and punctuation. Tabs and line ends stay."""
+    """Without case, accents and punctuation, but for that of 33.18, C++ and C#. Tabs and line ends stay."""
     bare = re.sub("[\u0300-\u036f]+", "", unicodedata.normalize("NFKD", text.casefold()))
-    return re.sub(r"[^\w\t\n. ]+", " ", bare)
+    return re.sub(r"[^\w\t\n.+# ]+", " ", bare)
 
 
 class LabelSearch:
@@ -33,7 +33,7 @@ class LabelSearch:
         self._ends = np.cumsum([len(line) + 1 for line in self._text.split("\n")])
 
     def find(self, typed: str, limit: int, barred: Collection[int] = ()) -> list[int]:
-        """Positions of the labels with that very name, then of those that begin so, then of those with all its words."""
+        """Positions of the labels with that very name, then of those that begin so, then of those with its words."""
         words = _folded(typed).split()[:_MOST_WORDS]
         if not words:
             return []

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import unicodedata
 from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
@@ -49,6 +50,13 @@ def confidence_of(quality: float) -> Confidence:
     return next(band for band, least in _LEAST_QUALITY.items() if quality >= least)
 
 
+def _query(typed: str) -> str:
+    """Each word quoted, so that none is an operator. A short beginning would match half of all words."""
+    composed = unicodedata.normalize("NFC", typed)
+    bare_isbns = re.sub(r"\b97[89][\d-]{10,14}", lambda isbn: isbn[0].replace("-", ""), composed)
+    return " ".join(f'"{word}"{"*" * (len(word) > 3)}' for word in re.findall(r"[^\W_]+", bare_isbns)) or '""'
+
+
 def where(selection: Selection) -> tuple[str, list[Any]]:
     """The selection as a condition on `books`, and its parameters."""
     terms: list[tuple[str, list[Any]]] = [("state = 'open' AND status = ?", [selection.status])]
@@ -66,12 +74,7 @@ def where(selection: Selection) -> tuple[str, list[Any]]:
         test = " OR ".join(["notation COLLATE NOCASE BETWEEN ? AND ?"] * len(ranges))
         terms.append((f"({test})", [end for ends in ranges for end in (ends[0], ends[-1] + "\U0010ffff")]))
     if selection.words.strip():
-        # An ISBN is stored without its hyphens. A short beginning would match half of all words.
-        words = re.findall(
-            r"[^\W_]+", re.sub(r"\b97[89][\d-]{10,14}", lambda n: n[0].replace("-", ""), selection.words)
-        )
-        query = " ".join(f'"{word}"{"*" * (len(word) > 3)}' for word in words) or '""'
-        terms.append(("+id IN (SELECT rowid FROM book_words WHERE book_words MATCH ?)", [query]))
+        terms.append(("+id IN (SELECT rowid FROM book_words WHERE book_words MATCH ?)", [_query(selection.words)]))
     return " AND ".join(term for term, _ in terms), [value for _, values in terms for value in values]
 
 

@@ -1,5 +1,6 @@
 """Annif's REST API, as far as it reads. Its projects are our targets."""
 
+import re
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -8,13 +9,14 @@ from flask import Blueprint, Response, abort, request
 from werkzeug.exceptions import HTTPException
 
 from enricher.book import FIELDS, TARGETS, Book, Target
+from enricher.readers.book_lines import book_from
 from enricher.web.forms import Probability, read, read_json
 from enricher.web.site import site
 
 LARGEST_REQUEST = 20_000_000  # bytes, as in Annif
 _MOST_DOCUMENTS = 1000
 _MOST_RESULTS = 100
-_LONGEST_TEXT = 100_000  # characters read of a text or a field
+_MOST_VALUES = 1000  # of one field
 _LONGEST_TITLE = 300
 _NAMES: dict[Target, str] = {"subjects": "Subject headings", "classes": "Class marks"}
 
@@ -98,10 +100,9 @@ def learn(project_id: str) -> Response:
 
 
 def _target(project_id: str) -> Target:
-    for target in TARGETS:
-        if target == project_id:
-            return target
-    abort(404, f"Project '{project_id}' not found")
+    if project_id not in TARGETS:
+        abort(404, f"Project '{project_id}' not found")
+    return project_id
 
 
 def _project(target: Target) -> dict[str, Any]:
@@ -128,18 +129,12 @@ def _project(target: Target) -> dict[str, Any]:
 
 def _book(document: Document) -> Book:
     """Metadata go to the fields of their names. Without a title among them, the text's first line is the title."""
-    blank = Book("")
-    given = {name: value[:_LONGEST_TEXT] for name, value in document.metadata.items() if name in FIELDS and value}
-    text = document.text[:_LONGEST_TEXT].strip()
-    first, _, rest = text.partition("\n")
-    if "title" not in given and len(first) <= _LONGEST_TITLE:
-        given["title"], text = first, rest
-    given["abstract"] = f"{given.get('abstract', '')}\n{text}".strip()
-    fields = {
-        name: tuple(filter(None, map(str.strip, value.split(";")))) if getattr(blank, name) == () else value
-        for name, value in given.items()
-    }
-    return msgspec.structs.replace(blank, **fields)
+    values = {name: value.split("|", _MOST_VALUES) for name, value in document.metadata.items() if name in FIELDS}
+    text = document.text.strip()
+    first, *rest = re.split("[\n¤]", text, maxsplit=1)  # Annif's corpora end a title with a currency sign
+    if not document.metadata.get("title") and len(first) <= _LONGEST_TITLE:
+        values["title"], text = [first], "".join(rest)
+    return book_from(values | {"id": "request", "abstract": [*values.get("abstract", ()), text]})
 
 
 def _results(target: Target, documents: list[Document], options: Options) -> list[list[dict[str, Any]]]:

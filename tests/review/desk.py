@@ -1,0 +1,104 @@
+"""A store with proposals of known probabilities. Books, people and labels are invented."""
+
+from msgspec.structs import replace
+
+from enricher.book import Book
+from enricher.catalogue import Entry
+from enricher.config.file import Config
+from enricher.config.marc import MarcSettings
+from enricher.decision import Decision
+from enricher.marc.record import Record
+from enricher.marc.writing import record_of, write_records
+from enricher.review.grading import Mark, save_marks
+from enricher.review.sheet import book_number, read_sheet
+from enricher.store import actions
+from enricher.store.books import Recorder, compared
+from enricher.store.database import Store
+from enricher.store.labels import label_ids
+from enricher.suggestions import Proposal, Proposals
+from enricher.vocabulary import Label
+
+
+def label(name):
+    """A name that begins with a digit is a class."""
+    return Label(f"Class {name}", notation=name) if name[0].isdigit() else Label(name)
+
+
+def target_of(name):
+    return "classes" if name[0].isdigit() else "subjects"
+
+
+def record(book, *fields, **values):
+    plain = record_of(Book(book, electronic=True, **{"title": "Licht für alle"} | values), MarcSettings())
+    return Record(plain.leader, [*plain.fields, *fields])
+
+
+def shelve(desk, *records, name="spring.xml", form="marcxml"):
+    write_records(desk.config.folder.path / name, records, form)
+
+
+class Desk:
+    def __init__(self, folder, **settings):
+        settings = {"folder": {"settle_seconds": 0}} | settings
+        self.config = Config.model_validate(settings, context={"folder": folder})
+        self.store = Store(self.config.store_path)
+        self.connection = self.store.connection
+
+    def propose(self, book, scores, package="spring", quality=0.5, model="first", evidence=None, similar=()):
+        """Store the book as the daemon does. `scores` are by label name, best first. Returns the book's number."""
+        book = replace(Book(book, title=f"Title of {book}") if isinstance(book, str) else book, electronic=True)
+        [fetched] = compared(self.store, [Entry(book, model, package, None)])
+        fetched.lists = {target: Proposals([], quality, similar) for target in ("subjects", "classes")}
+        for name, score in scores.items():
+            fetched.lists[target_of(name)].items.append(Proposal(label(name), score, (evidence or {}).get(name)))
+        Recorder(self.store, model, hash(model)).save([fetched])
+        return self.number(book.id)
+
+    def number(self, book):
+        return book_number(self.connection, book)
+
+    def label_id(self, name):
+        with self.store.transaction() as connection:
+            return label_ids(connection, target_of(name), [label(name)])[name]
+
+    def lines(self, book):
+        sheet = read_sheet(self.connection, self.number(book))
+        return {line.label.key: line for lines in sheet.lines.values() for line in lines}
+
+    def marks(self, book, decisions):
+        """As a page would send them that is opened now."""
+        lines, marks = self.lines(book), []
+        for name, decision in decisions.items():
+            line = lines.get(name)
+            grade = actions.Grade(
+                self.number(book), self.label_id(name), Decision(decision), line and line.score, "first"
+            )
+            marks.append(Mark(grade, line and line.decided and line.decided.action))
+        return marks
+
+    def save(self, who, marks):
+        book = marks[0].grade.book
+        with self.store.transaction() as connection:
+            return save_marks(connection, "book", who, book, marks, [book])
+
+    def review(self, book, decisions, who="ida"):
+        return self.save(who, self.marks(book, decisions))
+
+    def undo(self, action):
+        with self.store.transaction() as connection:
+            return actions.undo(connection, "ida", action)
+
+    def decided(self, book):
+        return {
+            name: (line.decided.decision, line.decided.who) for name, line in self.lines(book).items() if line.decided
+        }
+
+    def accepted(self, book):
+        return {name for name, (decision, _) in self.decided(book).items() if decision == "accepted"}
+
+    def status(self, book):
+        return self.connection.execute("SELECT status FROM books WHERE catalogue_id = ?", (book,)).fetchone()[0]
+
+    def open_labels(self, book):
+        query = "SELECT key FROM open_proposals JOIN labels ON id = label WHERE book = ?"
+        return {key for (key,) in self.connection.execute(query, (self.number(book),))}

@@ -69,6 +69,11 @@ class Rows(NamedTuple):
         positions = spans(self.offsets[indices], lengths)
         return Rows(offsets_of(lengths), self.ids[positions], self.values[positions])
 
+    def where(self, kept: Array) -> "Rows":
+        """The same rows with only the entries that `kept` marks."""
+        positions = np.flatnonzero(kept)
+        return Rows(np.searchsorted(positions, self.offsets), self.ids[positions], self.values[positions])
+
     def matrix(self, width: int) -> "csr_array":
         from scipy.sparse import csr_array  # serving does without scipy
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from enricher.arrays import Array
+from enricher.arrays import Array, Rows, offsets_of
 from enricher.vocabulary import Label
 
 NO_LABEL = -1
@@ -37,6 +37,11 @@ class Suggestions(NamedTuple):
         ids, scores = self.ids[:, : rule.at_most], self.scores[:, : rule.at_most]
         kept = (scores >= rule.threshold) | (np.arange(ids.shape[1]) < rule.at_least)
         return Suggestions(np.where(kept, ids, np.int32(NO_LABEL)), np.where(kept, scores, np.float32(0)))
+
+    def rows(self) -> Rows:
+        """The same without padding."""
+        filled = self.ids != NO_LABEL
+        return Rows(offsets_of(filled.sum(axis=1)), self.ids[filled], self.scores[filled])
 
     def expected_quality(self) -> Array:
         """The coverage to expect if scores are probabilities: the mean of as many as the book should have labels."""

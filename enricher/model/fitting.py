@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 from secrets import token_hex
 from types import MappingProxyType
+from typing import Any
 
 from enricher.arrays import Rows
 from enricher.book import TARGETS, Book, Target
@@ -12,8 +14,10 @@ from enricher.model.holdings import Holdings
 from enricher.model.model import Model, readable
 from enricher.model.recipe import Recipe
 from enricher.progress import tracked
-from enricher.scorers.names import scorer_class
-from enricher.scorers.scorer import Lesson
+from enricher.scorers.ensemble import Ensemble
+from enricher.scorers.names import ENSEMBLE, scorer_class
+from enricher.scorers.scorer import Lesson, Shelf
+from enricher.text.analyser import Analyser
 from enricher.vocabulary import Vocabulary
 
 Rejected = Mapping[Target, Mapping[str, Collection[str]]]
@@ -44,15 +48,28 @@ def fit_model(
         for target, vocabulary in taught.items()
     }
     holdings = Holdings.of(indexed, gold)
-    indexed = readable(indexed, recipe.fields)
-    lesson = Lesson.of(indexed, taught, gold, turned_down)
-    scorers = {name: scorer_class(name).fit(lesson, recipe.parameters_of(name)) for name in recipe.scorers}
+    shelf = Shelf(readable(indexed, recipe.fields), taught, gold, turned_down)
+    del indexed
+    analyser, scorers = _fit_scorers(shelf, recipe)
     now = datetime.now(UTC)
     version = f"{now:%Y%m%d-%H%M%S}-{token_hex(2)}"
     ancestors = {target: _ancestors(vocabulary) for target, vocabulary in taught.items()}
-    return Model(
-        version, now.isoformat(timespec="seconds"), recipe, lesson.analyser, holdings, ancestors, taught, scorers
-    )
+    return Model(version, now.isoformat(timespec="seconds"), recipe, analyser, holdings, ancestors, taught, scorers)
+
+
+def _fit_scorers(shelf: Shelf, recipe: Recipe) -> tuple[Analyser, dict[str, Any]]:
+    def fit(names: Iterable[str], lesson: Lesson) -> dict[str, Any]:
+        return {name: scorer_class(name).fit(lesson, recipe.parameters_of(name)) for name in dict.fromkeys(names)}
+
+    names = [name for name in recipe.scorers if name != ENSEMBLE]
+    ensemble = None
+    if ENSEMBLE in recipe.scorers:
+        parameters = recipe.parameters_of(ENSEMBLE)
+        ensemble = Ensemble.rehearse(shelf, parameters, partial(fit, parameters.members))
+        names += parameters.members
+    lesson = Lesson.of(*shelf)
+    scorers = fit(names, lesson)
+    return lesson.analyser, ({ENSEMBLE: ensemble.among(scorers)} if ensemble else {}) | scorers
 
 
 def _ancestors(vocabulary: Vocabulary) -> Rows:

@@ -61,7 +61,11 @@ class Model:
             target: Vocabulary(target, msgspec.json.decode(text.data, type=list[Label]))
             for target, text in labels.items()
         }
-        scorers = {name: folder.restore(path, part, scorer_class(name)) for name, part in contents["scorers"].items()}
+        scorers: dict[str, Any] = {
+            name: folder.restore(path, part, scorer_class(name)) for name, part in contents["scorers"].items()
+        }
+        if ENSEMBLE in scorers:
+            scorers[ENSEMBLE] = scorers[ENSEMBLE].among(scorers)
         return cls(*shared, vocabularies, scorers)
 
     def save(self, path: Path) -> None:
@@ -70,7 +74,10 @@ class Model:
             target: np.frombuffer(msgspec.json.encode(vocabulary.labels), np.uint8)
             for target, vocabulary in self.vocabularies.items()
         }
-        folder.write(path, contents | {"scorers": self.scorers})
+        scorers: dict[str, Any] = dict(self.scorers)
+        if ENSEMBLE in scorers:
+            scorers[ENSEMBLE] = scorers[ENSEMBLE].among({})
+        folder.write(path, contents | {"scorers": scorers})
 
     @property
     def default_scorer(self) -> str:

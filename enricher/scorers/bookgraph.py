@@ -37,10 +37,11 @@ class Graph(NamedTuple):
     unit: float  # the weight that 1 stands for
     labels: int
 
-    def sums(self, features: Rows, k: int) -> Suggestions:
+    def sums(self, features: Rows, k: int, asked: Array | None = None) -> tuple[Suggestions, Array]:
+        """Each book's `k` highest sums, and its sums for the labels `asked`."""
         best = Suggestions.blank(features.height, k)
-        _add_up(self, features, *best)
-        return best
+        asked = np.empty((features.height, 0), np.int32) if asked is None else asked
+        return best, _add_up(self, features, *best, asked)
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ class BookGraph:
         return cls({target: _learn(lesson, target, parameters) for target in lesson.vocabularies})
 
     def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        found = {target: graph.sums(batch.features, k) for target, graph in self.graphs.items()}
-        return {target: Suggestions(ids, _likelihood(sums)) for target, (ids, sums) in found.items()}
+        found = {target: graph.sums(batch.features, k)[0] for target, graph in self.graphs.items()}
+        return {target: Suggestions(ids, likelihood(sums)) for target, (ids, sums) in found.items()}
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
         return {
@@ -64,10 +65,10 @@ class BookGraph:
         }
 
 
-def _likelihood(sums: Array) -> Array:
+def likelihood(sums: Array) -> Array:
     """Roughly how often a label with this sum is right."""
-    likelihood: Array = sums**2 / (sums**2 + np.float32(1))
-    return likelihood
+    share: Array = sums**2 / (sums**2 + np.float32(1))
+    return share
 
 
 def _learn(lesson: Lesson, target: Target, parameters: GraphParameters) -> Graph:
@@ -107,8 +108,8 @@ def _packed(edges: Rows, unit: float, weakest: float) -> tuple[Array, Array]:
 
 
 @kernel
-def _add_up(graph: Graph, features: Rows, ids: Array, best: Array) -> None:
-    sums = np.zeros(padded(graph.labels), np.float32)
+def _add_up(graph: Graph, features: Rows, ids: Array, best: Array, asked: Array) -> Array:
+    sums, answers = np.zeros(padded(graph.labels), np.float32), np.empty(asked.shape, np.float32)
     offsets, edges = graph.offsets, graph.edges
     for book in range(len(ids)):
         for entry in range(features.offsets[book], features.offsets[book + 1]):
@@ -116,7 +117,10 @@ def _add_up(graph: Graph, features: Rows, ids: Array, best: Array) -> None:
             for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
                 sums[np.uint64(edges[edge] & 0xFFFFFF)] += value * np.float32(edges[edge] >> 24)
         pick_best(sums, 0.0, ids[book], best[book])
+        for place, label in enumerate(asked[book]):
+            answers[book, place] = sums[label]
         sums[:] = 0
+    return answers
 
 
 @kernel

@@ -14,7 +14,6 @@ def link(features: Rows, gold: Rows, width: int, labels: int, most: int) -> Rows
     """For each feature, edges of weight 0 to the `most` labels that it met most strongly, in label order."""
     postings = features.transposed(width)
     parts = in_stretches(lambda start, stop: _link(postings, gold, labels, most, start, stop), width, 4096)
-    del postings
     ids = np.concatenate([ids for _, ids in parts])
     return Rows(offsets_of(np.concatenate([lengths for lengths, _ in parts])), ids, np.zeros(len(ids), np.float32))
 

@@ -37,15 +37,28 @@ class Examples(NamedTuple):
     taught: Array  # the rows that have gold
 
 
+class Shelf(NamedTuple):
+    """Indexed books to learn from. A book without gold for a target teaches nothing about it."""
+
+    books: Sequence[Book]
+    vocabularies: Mapping[Target, Vocabulary]
+    gold: Mapping[Target, Rows]
+    rejected: Mapping[Target, Rows]  # labels that a cataloguer turned down for the book
+
+    def take(self, positions: Array) -> "Shelf":
+        gold, rejected = ({t: rows.take(positions) for t, rows in own.items()} for own in (self.gold, self.rejected))
+        return Shelf([self.books[position] for position in positions], self.vocabularies, gold, rejected)
+
+
 @dataclass(frozen=True)
 class Lesson:
-    """Indexed books to learn from. A book without gold for a target teaches nothing about it."""
+    """A shelf, analysed."""
 
     analyser: Analyser
     batch: Batch
     vocabularies: Mapping[Target, Vocabulary]
     gold: Mapping[Target, Rows]
-    rejected: Mapping[Target, Rows]  # labels that a cataloguer turned down for the book
+    rejected: Mapping[Target, Rows]
     names: Mapping[Target, Names]
 
     @classmethod

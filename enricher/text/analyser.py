@@ -99,11 +99,12 @@ class Analyser(NamedTuple):
         def lean(start: int, stop: int) -> tuple[Array, ...]:
             batch = self.analyse(books[start:stop])
             words, rows = batch.words, batch.features
-            return np.diff(words.offsets), words.terms, words.gaps, rows.lengths, *rows[1:], batch.counts, batch.blocks
+            return np.diff(words.offsets), *words[1:4], rows.lengths, *rows[1:], batch.counts, batch.blocks
 
         columns = list(zip(*in_stretches(lean, len(books), _PORTION), strict=True))
-        sizes, terms, gaps, lengths, ids, values, counts, blocks = (np.concatenate(columns.pop(0)) for _ in range(8))
-        words = Words(offsets_of(sizes), terms, gaps, np.empty(0, np.int32))
+        joined = [np.concatenate(columns.pop(0)) for _ in range(len(columns))]
+        sizes, terms, gaps, forms, lengths, ids, values, counts, blocks = joined
+        words = Words(offsets_of(sizes), terms, gaps, forms, np.empty(0, np.int32))
         return Batch(books, words, Rows(offsets_of(lengths), ids, values), counts, blocks)
 
 

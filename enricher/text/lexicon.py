@@ -25,6 +25,7 @@ class Words(NamedTuple):
     offsets: Array  # of section `s` of book `b` at `b * PROSE + s`
     terms: Array
     gaps: Array
+    forms: Array  # 16 bits of the hash of the word as written, to tell "Lehre" from "Lehrer"
     tokens: Array  # where each came from
 
 
@@ -57,7 +58,8 @@ class Lexicon(NamedTuple):
     def read(self, tokens: Tokens) -> Words:
         hashes = stems(tokens)
         spans = tokens.offsets, tokens.starts, tokens.ends, tokens.gaps
-        return Words(*_read(self, tokens.letters, *spans, hashes != 0, self.table.find(hashes)))
+        offsets, terms, gaps, origins = _read(self, tokens.letters, *spans, hashes != 0, self.table.find(hashes))
+        return Words(offsets, terms, gaps, tokens.hashes[origins].astype(np.uint16), origins)
 
 
 @kernel

@@ -1,0 +1,131 @@
+"""A net with one hidden vector: a book is the sum of its features' vectors, a label that of its name's and its own.
+
+Sharing vectors between books and names lets a rare label profit from all that is known about its words.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
+
+import numpy as np
+from msgspec import Meta
+
+from enricher.arrays import Array, Rows
+from enricher.book import Target
+from enricher.cores import kernel
+from enricher.scorers.best import offer, padded, pick_best
+from enricher.scorers.scorer import TELLING, Count, Grounds, Lesson, Parameters
+from enricher.suggestions import Suggestions
+from enricher.text.analyser import Batch
+
+_COMPARED = 32  # a score is a label's share among this many
+
+
+class EmbeddingParameters(Parameters, frozen=True):
+    size: Count = 256
+    features: Count = 300_000  # the commonest
+    passes: Count = 4
+    sample: Count = 1500  # labels drawn for one step, beside those of its books
+    rate: Annotated[float, Meta(gt=0)] = 2.0
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.3
+    sharpness: Annotated[float, Meta(gt=0)] = 18.0  # turns a cosine into a logit
+
+
+@dataclass(frozen=True)
+class Embedding:
+    Parameters: ClassVar = EmbeddingParameters
+
+    vectors: Array  # int8 [features, size]
+    scales: Array
+    labels: dict[Target, Array]  # unit vectors
+    priors: dict[Target, Array]
+    sharpness: float
+
+    @classmethod
+    def fit(cls, lesson: Lesson, parameters: EmbeddingParameters) -> Self:
+        from enricher.scorers.embedding_training import train  # serving does without torch
+
+        vectors, labels, priors = train(lesson, parameters)
+        scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / 127
+        vectors /= scales[:, None]
+        return cls(np.rint(vectors, out=vectors).astype(np.int8), scales, labels, priors, parameters.sharpness)
+
+    def hidden(self, batch: Batch) -> Array:
+        return _hidden(self.vectors, self.scales, batch.features)
+
+    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+        found = {}
+        for target, labels in self.labels.items():
+            ids, logits = Suggestions.blank(len(batch), max(k, _COMPARED))
+            _pick(batch.once(self.hidden) @ labels.T, self.sharpness, self.priors[target], ids, logits)
+            odds = np.exp(logits - logits[:, :1]) * (ids >= 0)
+            found[target] = Suggestions(ids[:, :k], (odds / odds[:, :_COMPARED].sum(1, keepdims=True).clip(1))[:, :k])
+        return found
+
+    def judge(self, batch: Batch, target: Target, candidates: Rows) -> tuple[Array, Array]:
+        """Each candidate's cosine, and its share among the book's candidates."""
+        return _judge(batch.once(self.hidden), self.labels[target], self.priors[target], self.sharpness, candidates)
+
+    def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
+        return {
+            target: Grounds(_telling_features(self.vectors, self.scales, self.labels[target], batch.features, ids))
+            for target, (ids, _) in chosen.items()
+        }
+
+
+@kernel
+def _hidden(vectors: Array, scales: Array, features: Rows) -> Array:
+    hidden = np.zeros((len(features.offsets) - 1, vectors.shape[1]), np.float32)
+    for book, own in enumerate(hidden):
+        for entry in range(features.offsets[book], features.offsets[book + 1]):
+            if features.ids[entry] < len(scales):
+                vector, weight = vectors[features.ids[entry]], features.values[entry] * scales[features.ids[entry]]
+                for i in range(len(own)):
+                    own[i] += weight * np.float32(vector[i])
+        own /= max(np.sqrt(np.sum(own * own)), np.float32(1e-9))
+    return hidden
+
+
+@kernel
+def _pick(cosines: Array, sharpness: float, priors: Array, ids: Array, best: Array) -> None:
+    logits = np.full(padded(len(priors)), -1e9, np.float32)
+    for book, own in enumerate(cosines):
+        for label in range(len(priors)):
+            logits[label] = np.float32(sharpness) * own[label] + priors[label]
+        if own[0] != 0 or own[-1] != 0:  # the book has a feature that the net knows
+            pick_best(logits, -1e8, ids[book], best[book])
+
+
+@kernel
+def _judge(hidden: Array, labels: Array, priors: Array, sharpness: float, candidates: Rows) -> tuple[Array, Array]:
+    cosines, shares = np.empty(len(candidates.ids), np.float32), np.empty(len(candidates.ids), np.float32)
+    for book, own in enumerate(hidden):
+        start, stop = candidates.offsets[book], candidates.offsets[book + 1]
+        total = 1e-300
+        for at in range(start, stop):
+            label, cosine = labels[candidates.ids[at]], np.float32(0)
+            for i in range(len(own)):
+                cosine += own[i] * label[i]
+            cosines[at], shares[at] = cosine, np.exp(sharpness * (cosine - 1) + priors[candidates.ids[at]])
+            total += shares[at]
+        for at in range(start, stop):
+            shares[at] /= total
+    return cosines, shares
+
+
+@kernel
+def _telling_features(vectors: Array, scales: Array, labels: Array, features: Rows, chosen: Array) -> Array:
+    telling, shares = np.full((*chosen.shape, TELLING), -1, np.int32), np.empty(TELLING, np.float32)
+    for book in range(len(chosen)):
+        for place, label in enumerate(chosen[book]):
+            count = 0
+            for entry in range(features.offsets[book], features.offsets[book + 1] if label >= 0 else 0):
+                feature, share = features.ids[entry], np.float32(0)
+                if feature < len(scales):
+                    vector, direction = vectors[feature], labels[label]
+                    for i in range(len(vector)):
+                        share += np.float32(vector[i]) * direction[i]
+                    share *= scales[feature] * features.values[entry]
+                if share > 0:
+                    count = offer(telling[book, place], shares, count, entry, share)
+    return telling

@@ -1,0 +1,156 @@
+"""The labels of the most similar catalogued books: editions, print twins, and books on the same topic."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from enricher.arrays import Array, Rows
+from enricher.book import Target
+from enricher.cores import kernel
+from enricher.scorers.best import padded, pick_best
+from enricher.scorers.scorer import Count, Grounds, Lesson, Parameters
+from enricher.suggestions import Suggestions
+from enricher.text import features
+from enricher.text.analyser import Batch
+from enricher.text.weightings import WEIGHTINGS, Statistics, unit_length, weighted
+
+FIELD_WEIGHTING = "fields"  # the analyser's own: tf-idf with each field weighted apart
+
+
+class NeighbourParameters(Parameters, frozen=True):
+    neighbours: Count = 50
+    query: Count = 60  # a book's strongest features, to search by
+    postings: Count = 400  # a feature's strongest books, to keep
+    weighting: str = FIELD_WEIGHTING
+
+    def __post_init__(self) -> None:
+        if self.weighting not in (FIELD_WEIGHTING, *WEIGHTINGS):
+            raise ValueError(f"weighting is one of {', '.join((FIELD_WEIGHTING, *WEIGHTINGS))}")
+
+
+class Index(NamedTuple):
+    """For each feature its books. A posting is 24 bits of book and 8 of weight."""
+
+    offsets: Array
+    postings: Array
+    unit: float
+    books: int
+
+    @classmethod
+    def of(cls, rows: Rows, width: int, most: int) -> "Index":
+        unit = float(rows.values.max(initial=1e-9)) / 255
+        return cls(*_strongest(rows.transposed(width), most, unit), unit, rows.height)
+
+    def search(self, rows: Rows, query: int, k: int) -> Suggestions:
+        """Books and their similarity, where a book's similarity to itself is about 1."""
+        nearest = Suggestions.blank(rows.height, k)
+        _search(self, rows, query, *nearest)
+        return nearest
+
+
+class Nearest(NamedTuple):
+    overall: Suggestions
+    by_title: Suggestions
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    Parameters: ClassVar = NeighbourParameters
+
+    parameters: NeighbourParameters
+    statistics: Statistics | None
+    overall: Index
+    by_title: Index
+    gold: dict[Target, Rows]
+    labels: dict[Target, int]
+
+    @classmethod
+    def fit(cls, lesson: Lesson, parameters: NeighbourParameters) -> Self:
+        batch, width = lesson.batch, lesson.analyser.width
+        own = parameters.weighting == FIELD_WEIGHTING
+        statistics = None if own else Statistics.of(_counts(batch), width)
+        overall = Index.of(_weighted(batch, statistics, parameters.weighting), width, parameters.postings)
+        by_title = Index.of(_titles(batch), width, parameters.postings)
+        labels = {target: len(vocabulary) for target, vocabulary in lesson.vocabularies.items()}
+        return cls(parameters, statistics, overall, by_title, dict(lesson.gold), labels)
+
+    def nearest(self, batch: Batch) -> Nearest:
+        query, k = self.parameters.query, self.parameters.neighbours
+        return Nearest(
+            self.overall.search(_weighted(batch, self.statistics, self.parameters.weighting), query, k),
+            self.by_title.search(_titles(batch), query, max(1, k // 3)),
+        )
+
+    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+        nearest = batch.once(self.nearest).overall
+        found = {target: Suggestions.blank(len(batch), k) for target in self.gold}
+        for target, best in found.items():
+            _vote(*nearest, self.gold[target], self.labels[target], *best)
+        return found
+
+    def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
+        overall, by_title = batch.once(self.nearest)
+        return dict.fromkeys(chosen, Grounds(similar=np.hstack((overall.ids, by_title.ids))))
+
+
+def _counts(batch: Batch) -> Rows:
+    return batch.features._replace(values=batch.counts.astype(np.float32))
+
+
+def _weighted(batch: Batch, statistics: Statistics | None, weighting: str) -> Rows:
+    return weighted(_counts(batch), statistics, weighting) if statistics else unit_length(batch.features)
+
+
+def _titles(batch: Batch) -> Rows:
+    return unit_length(batch.features.where(batch.blocks == features.TITLE))
+
+
+@kernel
+def _strongest(postings: Rows, most: int, unit: float) -> tuple[Array, Array]:
+    offsets, packed = np.zeros(len(postings.offsets), np.uint32), np.empty(len(postings.ids), np.uint32)
+    count = 0
+    for feature in range(len(offsets) - 1):
+        start, stop = postings.offsets[feature], postings.offsets[feature + 1]
+        bar = np.partition(postings.values[start:stop], stop - start - most)[-most] if stop - start > most else 0
+        for posting in range(start, stop):
+            if postings.values[posting] >= bar and count - offsets[feature] < most:
+                packed[count] = round(postings.values[posting] / unit) << 24 | postings.ids[posting]
+                count += 1
+        offsets[feature + 1] = count
+    return offsets, packed[:count].copy()
+
+
+@kernel
+def _search(index: Index, rows: Rows, query: int, ids: Array, best: Array) -> None:
+    sums = np.zeros(padded(index.books), np.float32)
+    offsets, postings = index.offsets, index.postings
+    for book in range(len(ids)):
+        start, stop = rows.offsets[book], rows.offsets[book + 1]
+        values = rows.values[start:stop]
+        bar = np.partition(values, len(values) - query)[-query] if len(values) > query else 0
+        scale = index.unit / max(np.sum(values**2), 1e-12)
+        for entry in range(start, stop):
+            if rows.values[entry] >= bar:
+                feature, value = rows.ids[entry], np.float32(rows.values[entry] * scale)
+                for at in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
+                    sums[np.uint64(postings[at] & 0xFFFFFF)] += value * np.float32(postings[at] >> 24)
+        pick_best(sums, 0.0, ids[book], best[book])
+        sums[:] = 0
+
+
+@kernel
+def _vote(nearest: Array, similarities: Array, gold: Rows, labels: int, ids: Array, best: Array) -> None:
+    """A label's share of the votes, which go by the cube of the similarity."""
+    votes = np.zeros(padded(labels), np.float32)
+    for book in range(len(ids)):
+        total = 0.0
+        for place, other in enumerate(nearest[book]):
+            if other >= 0 and gold.offsets[other + 1] > gold.offsets[other]:
+                total += similarities[book, place] ** 3
+                for label in gold.ids[gold.offsets[other] : gold.offsets[other + 1]]:
+                    votes[label] += similarities[book, place] ** 3
+        for place in range(pick_best(votes, 0.0, ids[book], best[book])):
+            best[book, place] = min(best[book, place] / total, 1.0)
+        votes[:] = 0

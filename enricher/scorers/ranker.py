@@ -1,0 +1,71 @@
+"""A small perceptron that corrects a first guess at how likely a candidate label is right."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from enricher.arrays import Array
+
+_BATCH = 2048  # candidates
+_FEWEST_STEPS = 400
+
+
+class Ranker(NamedTuple):
+    """Inputs are [measures, candidates]. The first measure is the first guess, as a logit."""
+
+    weights: list[Array]
+    biases: list[Array]
+
+    def logits(self, inputs: Array) -> Array:
+        hidden = inputs
+        for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            hidden = weights @ hidden
+            hidden += biases
+            np.maximum(hidden, 0, out=hidden)
+        logits: Array = inputs[0] + (self.weights[-1] @ hidden + self.biases[-1])[0]
+        return logits
+
+    @classmethod
+    def fit(cls, rows: Array, right: Array, hidden: tuple[int, ...], passes: int, decay: float = 1000) -> "Ranker":
+        """Minimise the log loss, which makes the output a probability. `rows` are inputs transposed, and used up."""
+        import torch  # serving does without
+
+        if not right.any():
+            return cls([np.zeros((1, rows.shape[1]), np.float32)], [np.zeros((1, 1), np.float32)])
+        inputs = torch.from_numpy(np.ascontiguousarray(rows))
+        guess, truth = inputs[:, 0].clone(), torch.from_numpy(right.astype(np.float32))
+        mean = inputs.mean(dim=0)
+        spread = torch.linalg.vector_norm(inputs.sub_(mean), dim=0) / len(inputs) ** 0.5
+        scale = torch.where(spread > 1e-3, 1 / spread, 0)  # an input that never varied must not count later
+        inputs.mul_(scale)
+
+        torch.manual_seed(0)
+        layers = [torch.nn.Linear(*sizes) for sizes in pairwise((rows.shape[1], *hidden, 1))]
+        torch.nn.init.zeros_(layers[-1].weight)
+        net = torch.nn.Sequential(*(part for layer in layers for part in (layer, torch.nn.ReLU())))[:-1]
+        steps = max(_FEWEST_STEPS, passes * len(truth) // _BATCH)
+        # The fewer right candidates there are to learn from, the closer the net stays to the first guess.
+        weight_decay = min(20.0, decay / (1 + int(right.sum())))
+        optimiser = torch.optim.AdamW(
+            [
+                {"params": [layer.weight for layer in layers]},
+                {"params": [layer.bias for layer in layers], "weight_decay": 0},
+            ],
+            weight_decay=weight_decay,
+            fused=True,
+        )
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=steps, pct_start=0.1)
+        for _ in range(steps):
+            chosen = torch.randint(len(truth), (min(_BATCH, 4 * len(truth)),))
+            logits = guess[chosen] + net(inputs.index_select(0, chosen))[:, 0]
+            optimiser.zero_grad()
+            torch.nn.functional.binary_cross_entropy_with_logits(logits, truth[chosen]).backward()  # type: ignore[no-untyped-call]
+            optimiser.step()
+            schedule.step()
+
+        weights = [layer.weight.detach().numpy() for layer in layers]
+        biases = [layer.bias.detach().numpy()[:, None] for layer in layers]
+        weights[0] = weights[0] * scale.numpy()
+        biases[0] = biases[0] - weights[0] @ mean.numpy()[:, None]
+        return cls(weights, biases)

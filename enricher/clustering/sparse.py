@@ -105,7 +105,7 @@ def _copy_heaviest(ids: Array, values: Array, k: int, kept_ids: Array, kept_valu
             _sink(kept_ids, kept_values, size, at, kept_ids[at], kept_values[at])
         for at in range(size, len(values)):
             if values[at] > kept_values[0]:
-                _sink(kept_ids, kept_values, size, 0, np.int32(ids[at]), values[at])
+                _sink(kept_ids, kept_values, size, 0, ids[at], values[at])
     return size
 
 

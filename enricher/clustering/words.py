@@ -14,7 +14,7 @@ from enricher.cores import in_stretches
 from enricher.text.terms import count_terms
 
 LONGEST_TEXT = 10_000  # characters of abstract, contents and full text together
-LCC_COUNT = 10
+LCC_COUNT = 4
 _LCC = re.compile(r"([A-Z]{1,3}) ?(\d{1,4}|$)")
 
 

@@ -108,13 +108,12 @@ def rank(graph: Graph, authors: Rows, words: Rows, ids: Array, scores: Array) ->
     sums, reached = np.zeros(len(graph.by_name)), np.empty(len(graph.by_name) + 1, np.int32)
     for book in range(len(ids)):
         _, count = _settle(graph, _starts(graph, authors, words, book)[0], sums, reached)
-        total, listed = sums[reached[:count]].sum(), 0
-        for label in reached[:count]:
-            # In single precision, sums that differ only by the order of their terms are ties.
-            listed = offer(ids[book], scores[book], listed, graph.name_rank[label], np.float32(sums[label] / total))
-            sums[label] = 0
-        for place in range(listed):
-            ids[book, place] = graph.by_name[ids[book, place]]
+        labels = graph.by_name[np.sort(graph.name_rank[reached[:count]])]
+        # In single precision, sums that differ only by the order of their terms are ties.
+        shares = (sums[labels] / sums[labels].sum()).astype(np.float32)
+        for place, at in enumerate(np.argsort(-shares, kind="mergesort")[: ids.shape[1]]):
+            ids[book, place], scores[book, place] = labels[at], shares[at]
+        sums[labels] = 0
 
 
 @kernel

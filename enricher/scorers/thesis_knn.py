@@ -108,7 +108,8 @@ def _vote(nearest: Array, gold: Rows, ids: Array, scores: Array) -> None:
         listed = 0
         for place, label in enumerate(ballots):  # a tie goes to the earlier place, which is the nearer book's
             if votes[label]:
-                listed = offer(ids[query], scores[query], listed, place, np.float32(votes[label] / len(ballots)))
+                listed = offer(ids[query], scores[query], listed, place, votes[label])
                 votes[label] = 0
         for at in range(listed):
             ids[query, at] = ballots[ids[query, at]]
+            scores[query, at] /= len(ballots)

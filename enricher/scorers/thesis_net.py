@@ -8,8 +8,7 @@ from msgspec import Meta
 
 from enricher.arrays import Array
 from enricher.book import Target
-from enricher.cores import kernel
-from enricher.scorers.best import offer
+from enricher.errors import InputError
 from enricher.scorers.scorer import Count, Lesson, Share
 from enricher.scorers.thesis_vectors import VectorParameters, WordVectors, learn_vectors
 from enricher.suggestions import Suggestions
@@ -30,13 +29,16 @@ class Net(NamedTuple):
     layers: list[tuple[Array, Array]]  # weights [inputs, outputs] and biases
     labels: Array  # of the outputs
 
-    def sums(self, inputs: Array) -> Array:
-        """The outputs before their sigmoid, which would round many of them to the same 0."""
+    def best(self, inputs: Array, k: int) -> Suggestions:
+        """Outputs are ranked before their sigmoid, which would round many of them to the same 0."""
         for weights, biases in self.layers[:-1]:
             inputs = _sigmoid(inputs @ weights + biases)
         weights, biases = self.layers[-1]
-        sums: Array = inputs @ weights + biases
-        return sums
+        sums = inputs @ weights + biases
+        kept = min(k, len(self.labels))
+        outputs = np.argpartition(sums, -kept)[:, -kept:]
+        outputs = np.take_along_axis(outputs, np.argsort(-np.take_along_axis(sums, outputs, 1)), 1)
+        return Suggestions(self.labels[outputs], _sigmoid(np.take_along_axis(sums, outputs, 1)))
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class ThesisNet:
         nets = {}
         for target, all_gold in lesson.gold.items():
             taught = np.flatnonzero(known & (all_gold.lengths > 0))
+            if not len(taught):
+                raise InputError(f"thesis-net cannot learn {target}: no book that has any has a word with a vector.")
             gold = all_gold.take(taught)
             labels, outputs = np.unique(gold.ids, return_inverse=True)
             units = parameters.units_subjects if target == "subjects" else parameters.units_classes
@@ -65,23 +69,13 @@ class ThesisNet:
 
     def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
         centroids, known = self.words.centroids(batch.books)
-        found = {}
+        found = {target: Suggestions.blank(len(batch), k) for target in self.nets}
         for target, net in self.nets.items():
-            ids, sums = Suggestions.blank(len(batch), k)
-            _highest(net.sums(centroids), known, net.labels, ids, sums)
-            found[target] = Suggestions(ids, _sigmoid(sums) * (ids >= 0))
+            ids, scores = net.best(centroids[known], k)
+            found[target].ids[known, : ids.shape[1]], found[target].scores[known, : ids.shape[1]] = ids, scores
         return found
 
 
 def _sigmoid(sums: Array) -> Array:
     values: Array = np.exp(-np.logaddexp(0, -sums))
     return values
-
-
-@kernel
-def _highest(sums: Array, known: Array, labels: Array, ids: Array, best: Array) -> None:
-    for book in np.flatnonzero(known):
-        count = 0
-        for output in range(len(labels)):
-            if count < ids.shape[1] or sums[book, output] > best[book, -1]:
-                count = offer(ids[book], best[book], count, labels[output], sums[book, output])

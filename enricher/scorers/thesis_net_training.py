@@ -42,12 +42,12 @@ def train(
     random = torch.Generator().manual_seed(0)
 
     def start(*shape: int, inputs: int) -> Tensor:
-        return (torch.empty(shape).uniform_(-1, 1, generator=random) / inputs**0.5).requires_grad_()
+        return torch.empty(shape).uniform_(-(inputs**-0.5), inputs**-0.5, generator=random).requires_grad_()
 
     layers = [(start(a, b, inputs=a), start(b, inputs=a)) for a, b in pairwise(sizes)]
     movers = [Rprop(tensor) for layer in layers for tensor in layer]
     previous = 0.0
-    for _ in tracked(range(epochs if len(inputs) else 0), f"Training {name}"):
+    for _ in tracked(range(epochs), f"Training {name}"):
         error = add_gradients(layers, torch.from_numpy(inputs), gold)
         if abs(error - previous) < tolerance * previous:
             break

@@ -76,43 +76,51 @@ class _Entries:
     @cached_property
     def normalised_tf(self) -> Array:
         """The count as divergence from randomness corrects it for the document's length."""
-        return np.multiply(self.tf, np.log2(1 + self.collection.mean_length / self.length))
+        corrected: Array = self.tf * np.log2(1 + self.collection.mean_length / self.length)
+        return corrected
 
 
 def _tf_idf(e: _Entries) -> Array:
-    return np.multiply(e.tf, np.log2(e.collection.documents / e.df))
+    weights: Array = e.tf * np.log2(e.collection.documents / e.df)
+    return weights
 
 
 def _lnu(e: _Entries) -> Array:
     pivot = (1 - PIVOT_SLOPE) * e.collection.mean_distinct + PIVOT_SLOPE * e.distinct
-    return np.divide(1 + np.log(e.tf), (1 + np.log(e.length / e.distinct)) * pivot)
+    weights: Array = (1 + np.log(e.tf)) / (1 + np.log(e.length / e.distinct)) / pivot
+    return weights
 
 
 def _ltu(e: _Entries) -> Array:
-    return np.multiply(_lnu(e), np.log(e.collection.documents / e.df))
+    weights: Array = _lnu(e) * np.log(e.collection.documents / e.df)
+    return weights
 
 
 def _bm25(e: _Entries) -> Array:
     rarity = np.log((e.collection.documents - e.df + 0.5) / (e.df + 0.5))
     saturation = BM25_K1 * (1 - BM25_B + BM25_B * e.length / e.collection.mean_length)
-    return np.multiply(rarity, e.tf * (BM25_K1 + 1) / (e.tf + saturation))
+    weights: Array = rarity * e.tf * (BM25_K1 + 1) / (e.tf + saturation)
+    return weights
 
 
 def _inb2(e: _Entries) -> Array:
     x = e.normalised_tf
-    return np.multiply((e.cf + 1) / (e.df * (x + 1)) * x, np.log2((e.collection.documents + 1) / (e.df + 0.5)))
+    weights: Array = (e.cf + 1) / (e.df * (x + 1)) * x * np.log2((e.collection.documents + 1) / (e.df + 0.5))
+    return weights
 
 
 def _pl2(e: _Entries) -> Array:
     x, mean = e.normalised_tf, e.cf / e.collection.documents
-    return np.divide(x * np.log2(x / mean) + (mean - x) * np.log2(np.e) + 0.5 * np.log2(2 * np.pi * x), x + 1)
+    weights: Array = (x * np.log2(x / mean) + (mean - x) * np.log2(np.e) + 0.5 * np.log2(2 * np.pi * x)) / (x + 1)
+    return weights
 
 
 def _ponte_croft(e: _Entries) -> Array:
     share = e.collection.mean_share[e.counts.ids]
     expected = share * e.length
     risk = (expected / (1 + expected)) ** e.tf / (1 + expected)
-    return np.multiply((e.tf / e.length) ** (1 - risk), share**risk)
+    weights: Array = (e.tf / e.length) ** (1 - risk) * share**risk
+    return weights
 
 
 class Weighting(NamedTuple):

@@ -20,8 +20,8 @@ ALGORITHMS = ("leiden", "majorclust")
 class _Name(click.Choice[str]):
     """The literature writes `Ponte–Croft` and `InB2`."""
 
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
-        return choice.lower().replace("–", "-")
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return str(choice).lower().replace("–", "-")
 
 
 @click.command()
@@ -41,6 +41,7 @@ class _Name(click.Choice[str]):
 @click.pass_obj
 def cluster(
     invocation: Invocation,
+    /,
     files: tuple[Path, ...],
     folder: Path | None,
     gold: bool,

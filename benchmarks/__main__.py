@@ -1,10 +1,12 @@
 """`make bench`: enricher beside its peers, on the same records and the same two cores."""
 
+import sys
 from functools import partial
 
 import click
 
 from benchmarks import daemon, marc_files, quality, running, scoring, training
+from benchmarks.stopwatch import timed
 
 
 def _inputs(bench):
@@ -12,6 +14,34 @@ def _inputs(bench):
     training.large_file(bench)
     with daemon.loaded_solr(bench):
         return []
+
+
+def _cluster(bench):
+    """`enricher cluster` on 10,000 books, beside scikit-learn."""
+    return _printing(bench, "clustering", bench.corpora.data, "speed")
+
+
+def _cluster_quality(bench):
+    """The F-measure of `enricher cluster`, beside scikit-learn's."""
+    draws = max(1, round(10 * bench.corpora.scale))
+    return _printing(bench, "clustering", bench.corpora.data, "defaults", "--draws", draws)
+
+
+def _pages(bench):
+    """The review pages and the API with 150,000 books in the store, which is kept for the next run."""
+    sizes = "--books", bench.corpora.scaled(150_000), "--rounds", max(2, round(40 * bench.corpora.scale))
+    tibsid, kept = bench.corpora.data / "tibsid", bench.folder / "pages"
+    return _printing(bench, "pages", tibsid, bench.model("ensemble"), *sizes, "--keep", kept)
+
+
+def _printing(bench, module, *arguments):
+    """Run a benchmark that is a command of its own, and prints its own tables."""
+    output = bench.folder / "printed.txt"
+    try:
+        timed(sys.executable, "-m", f"benchmarks.{module}", *arguments, output=output)
+    finally:
+        print(output.read_text("utf-8"))
+    return []
 
 
 def _for_each_scorer(name, part):
@@ -30,9 +60,12 @@ PARTS = {
     "books": marc_files.books,
     "export": marc_files.export,
     "daemon": daemon.backlogs,
+    "cluster": _cluster,
+    "pages": _pages,
     "quality-record": quality.record_track,
     "quality-text": quality.text_track,
     "quality-gpo": quality.gpo,
+    "quality-cluster": _cluster_quality,
     **_for_each_scorer("train-large", training.large),
 }
 _LISTING = "\n".join(f"{name:<22} {getattr(part, 'func', part).__doc__}" for name, part in PARTS.items())

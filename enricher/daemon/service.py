@@ -25,7 +25,7 @@ from enricher.store.database import Store
 from enricher.web.server import serving
 
 log = structlog.get_logger()
-_STOP_PATIENCE = 15  # seconds
+_STOP_PATIENCE = 5  # seconds
 
 
 def run_daemon(config: Config, on_ready: Callable[[], None] | None = None, config_path: Path | None = None) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from enricher.atomic import replacing
 from enricher.errors import StoreError
-from enricher.store.database import explained, format_version, read_only, verify
+from enricher.store.database import APPLICATION_ID, explained, format_version, read_only, verify
 from enricher.store.deliveries import forget_deliveries
 
 _PARTS = ("", "-wal", "-shm")
@@ -26,9 +26,9 @@ def back_up(store: Path, backup: Path) -> None:
         raise StoreError(f"{store}: there is no store yet. `enricher run` makes it.")
     if backup.resolve() in (Path(f"{store.resolve()}{part}") for part in _PARTS):
         raise StoreError(f"{backup} is the store itself. Name another file.")
-    if backup.exists():
-        format_version(backup)  # only an earlier backup may be written over
-    verify(store)  # nor may a damaged store take its place
+    if backup.exists() and backup.stat().st_size and not _is_a_store(backup):
+        raise StoreError(f"{backup} exists, and is not a backup. Name another file.")
+    verify(store)  # a damaged store must not take the place of a good backup
     with replacing(backup) as draft:
         _copy_for_restoring(store, draft, briefly=False)
 
@@ -37,8 +37,8 @@ def restore(backup: Path, store: Path) -> Path | None:
     """Returns where the former store is now, if there was one. No process may have the store open."""
     if backup.resolve() == store.resolve():
         raise StoreError(f"{backup} is the store itself. Name a backup.")
-    if not format_version(backup):
-        raise StoreError(f"{backup} is empty.")
+    if not _is_a_store(backup):
+        raise StoreError(f"{backup} is not a backup of the store.")
     verify(backup)
     former = store.with_name(f"{store.name}.replaced-{time.time_ns()}")
     with replacing(store) as draft:
@@ -48,6 +48,11 @@ def restore(backup: Path, store: Path) -> Path | None:
             if (path := Path(f"{store}{part}")).exists():
                 path.rename(f"{former}{part}")
     return former if former.exists() else None
+
+
+def _is_a_store(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(72)[68:] == APPLICATION_ID.to_bytes(4)
 
 
 def _copy_for_restoring(source: Path, copy: Path, *, briefly: bool) -> None:

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -35,7 +36,10 @@ class Store:
     def connection(self) -> sqlite3.Connection:
         """For reading. Rows can be indexed by column name."""
         if not hasattr(self._local, "connection"):
-            opened = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None)
+            opened = sqlite3.connect(self.path, timeout=_PATIENCE, isolation_level=None, check_same_thread=False)
+            if (thread := threading.current_thread()) is not threading.main_thread():
+                # A connection refers to itself, so it would outlive its thread until the next full collection.
+                weakref.finalize(thread, opened.close).atexit = False
             opened.row_factory = sqlite3.Row
             opened.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"

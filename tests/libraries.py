@@ -1,0 +1,41 @@
+"""Fixtures for the tests of the store, the cycle and the daemon."""
+
+import dataclasses
+import logging
+
+import pytest
+import structlog
+
+from enricher.demo import shelf
+from tests.library import Library
+
+
+@pytest.fixture
+def books():
+    return shelf.arriving_books()[::2]
+
+
+@pytest.fixture(scope="session")
+def other_model_folder(small_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("other") / "model"
+    dataclasses.replace(small_model, version="other").save(folder)
+    return folder
+
+
+def _without_leaving_the_log_behind(library):
+    """A cycle run in this process points the log at a stream that pytest closes."""
+    handlers = logging.root.handlers[:]
+    yield library
+    logging.root.handlers[:] = handlers
+    logging.captureWarnings(False)
+    structlog.reset_defaults()
+
+
+@pytest.fixture
+def library(tmp_path, small_model_folder):
+    yield from _without_leaving_the_log_behind(Library(tmp_path / "library", small_model_folder))
+
+
+@pytest.fixture
+def solr_library(tmp_path, small_model_folder, solr):
+    yield from _without_leaving_the_log_behind(Library(tmp_path / "library", small_model_folder, solr))

@@ -1,0 +1,81 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from enricher.errors import StoreError
+from enricher.store import database
+from enricher.store.database import Store
+
+
+def garble_a_table(path):
+    with closing(sqlite3.connect(path)) as connection:
+        [(page,)] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'marc_records'")
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+
+
+def executing(statement):
+    def execute(path):
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute(statement)
+
+    return execute
+
+
+@pytest.mark.parametrize(
+    ("harm", "message"),
+    [
+        (lambda path: path.write_bytes(b"not a database" * 100), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:20_000]), "damaged"),
+        (garble_a_table, "damaged"),
+        (executing("PRAGMA user_version = 99"), "format version 99"),
+        (executing("PRAGMA application_id = 7"), "not an enricher store"),
+    ],
+)
+def test_a_damaged_newer_or_foreign_store_is_refused_and_left_untouched(library, books, cli, harm, message):
+    library.put(books[:3])
+    library.cycle()
+    harm(library.config.store_path)
+    before = {path: path.read_bytes() for path in library.config.state.glob("enricher.sqlite*")}
+    for command in (["run"], ["run", "--once"], ["backup", library.folder / "copy"]):
+        result = cli("--config", library.config_path, *command)
+        assert result.exit_code == 1
+        assert f"{library.config.store_path}: " in result.stderr
+        assert message in result.stderr
+    assert {path: path.read_bytes() for path in library.config.state.glob("enricher.sqlite*")} == before
+    assert not (library.folder / "copy").exists()
+
+
+def test_a_store_that_is_as_the_daemon_left_it_is_not_read_through_again(library, books, monkeypatch):
+    library.put(books[:3])
+    library.cycle()
+    monkeypatch.delattr("enricher.daemon.ownership.verify")
+    assert library.cycle().enriched == 0
+
+
+def test_a_migration_is_made_once_and_wholly_or_not_at_all(tmp_path, monkeypatch):
+    path, step = tmp_path / "store.sqlite", tmp_path / "step.sql"
+    with closing(Store(path)) as store, store.transaction() as connection:
+        connection.execute("INSERT INTO packages (name) VALUES ('kept')")
+    assert database.format_version(path) == 1
+    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, (step,)])
+    addition = "ALTER TABLE packages ADD COLUMN vendor TEXT DEFAULT 'none; yet';\n"
+    step.write_text(addition + "DROP TABLE absent;\n")
+    with pytest.raises(sqlite3.OperationalError):
+        Store(path)
+    assert database.format_version(path) == 1
+    step.write_text(addition)
+    for _ in range(2):
+        assert tuple(Store(path).connection.execute("SELECT name, vendor FROM packages").fetchone()) == (
+            "kept",
+            "none; yet",
+        )
+    monkeypatch.undo()
+    with pytest.raises(StoreError, match="format version 2"):
+        Store(path)
+
+
+def test_only_its_owner_can_read_the_store(tmp_path):
+    assert Store(tmp_path / "store.sqlite").path.stat().st_mode & 0o077 == 0

@@ -7,6 +7,7 @@ from itertools import groupby
 from enricher.book import TARGETS, Target
 from enricher.config.file import Config
 from enricher.decision import Decision
+from enricher.review.bulk import LIKELY
 from enricher.store import actions
 from enricher.store.bulk import select
 from enricher.store.database import Store
@@ -30,11 +31,11 @@ def accept_automatically(store: Store, config: Config) -> int:
             found = select(
                 connection,
                 "p.book, p.label, p.score, b.model",
-                """books b CROSS JOIN open_proposals p ON p.book = b.id CROSS JOIN labels l ON l.id = p.label
-                WHERE b.id BETWEEN ? AND ? AND b.status = 'pending' AND p.score >= ?
+                f"""books b CROSS JOIN open_proposals p ON p.book = b.id CROSS JOIN labels l ON l.id = p.label
+                WHERE b.id BETWEEN ? AND ? AND b.status = 'pending' AND p.score >= {LIKELY}
                     AND p.score >= iif(l.target = 'subjects', ?, ?)
                     AND NOT EXISTS (SELECT 1 FROM decision_log WHERE book = p.book AND label = p.label)""",
-                *(first, first + _BOOKS_AT_ONCE - 1, precision, *thresholds),
+                *(first, first + _BOOKS_AT_ONCE - 1, *thresholds),
             )
             if found:
                 grades = [actions.Grade(book, label, Decision.ACCEPTED, *scored) for book, label, *scored in found]

@@ -12,10 +12,11 @@ from enricher.store.queue import Selection, where
 from enricher.vocabulary import Label
 
 BOOKS_AT_ONCE = 4000  # more than a usual package; bounds the wait for a page, and for the store
+LIKELY = 0.3  # the bound of the index `likely_proposals`; below it lies what pads the lists
 PERCENTS = (99, 95, 90, 80, 70, 60, 50)
 
 # The queue's books are open and unfinished, so `open_proposals` would look each one up for nothing.
-_LIKELY = """json_each(?) j CROSS JOIN proposals p ON p.book = j.value WHERE p.score >= ?
+_OPEN = f"""json_each(?) j CROSS JOIN proposals p ON p.book = j.value WHERE p.score >= {LIKELY} AND p.score >= ?
     AND p.label NOT IN (SELECT label FROM blocked_labels)
     AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.book = p.book AND d.label = p.label)"""
 _OF_TARGETS = f"AND (SELECT target FROM labels WHERE id = p.label) IN {LISTED}"
@@ -44,7 +45,7 @@ def outlooks(connection: sqlite3.Connection, books: list[int], targets: Collecti
         for passing in (f"FILTER (WHERE score >= {percent / 100})" for percent in PERCENTS)
     )
     figures = connection.execute(
-        f"SELECT {columns} FROM {_LIKELY} {_OF_TARGETS}", (as_json(books), min(PERCENTS) / 100, as_json(targets))
+        f"SELECT {columns} FROM {_OPEN} {_OF_TARGETS}", (as_json(books), min(PERCENTS) / 100, as_json(targets))
     ).fetchone()
     return [Outlook(percent, *figures[3 * n : 3 * n + 3]) for n, percent in enumerate(PERCENTS)]
 
@@ -56,7 +57,7 @@ def accept_above(
     rows = select(
         connection,
         "p.book, p.label, p.score, (SELECT model FROM books WHERE id = p.book)",
-        f"{_LIKELY} {_OF_TARGETS}",
+        f"{_OPEN} {_OF_TARGETS}",
         *(as_json(books), percent / 100, as_json(targets)),
     )
     grades = [actions.Grade(book, label, Decision.ACCEPTED, score, model) for book, label, score, model in rows]
@@ -64,11 +65,11 @@ def accept_above(
 
 
 def frequent_labels(
-    connection: sqlite3.Connection, books: list[int], least: float, limit: int
+    connection: sqlite3.Connection, books: list[int], limit: int
 ) -> list[tuple[StoredLabel, int, float]]:
-    """The labels most often proposed with a probability of `least` or more; how often; their mean probability."""
-    counted = f"SELECT p.label, count(*) AS n, avg(score) AS mean FROM {_LIKELY} GROUP BY 1 ORDER BY 2 DESC, 3 DESC"
-    rows = select(connection, "label, n, mean", f"({counted} LIMIT ?)", as_json(books), least, limit)
+    """The labels most often proposed as likely; how often; their mean probability."""
+    counted = f"SELECT p.label, count(*) AS n, avg(score) AS mean FROM {_OPEN} GROUP BY 1 ORDER BY 2 DESC, 3 DESC"
+    rows = select(connection, "label, n, mean", f"({counted} LIMIT ?)", as_json(books), LIKELY, limit)
     labels = stored_labels(connection, [row[0] for row in rows])
     return sorted(((labels[label], n, mean) for label, n, mean in rows), key=lambda row: (-row[1], -row[2]))
 

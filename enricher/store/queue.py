@@ -5,6 +5,7 @@ import sqlite3
 import unicodedata
 from typing import Annotated, Any, Literal, NamedTuple
 
+import msgspec
 from msgspec import Meta, Struct
 
 from enricher.store.bulk import LISTED, as_json, select
@@ -74,19 +75,22 @@ def where(selection: Selection) -> tuple[str, list[Any]]:
         test = " OR ".join(["notation COLLATE NOCASE BETWEEN ? AND ?"] * len(ranges))
         terms.append((f"({test})", [end for ends in ranges for end in (ends[0], ends[-1] + "\U0010ffff")]))
     if selection.words.strip():
-        terms.append(("+id IN (SELECT rowid FROM book_words WHERE book_words MATCH ?)", [_query(selection.words)]))
+        terms.append(("id IN (SELECT rowid FROM book_words WHERE book_words MATCH ?)", [_query(selection.words)]))
     return " AND ".join(term for term, _ in terms), [value for _, values in terms for value in values]
 
 
-def count(connection: sqlite3.Connection, selection: Selection) -> int:
+def stretch(connection: sqlite3.Connection, selection: Selection, start: int, length: int) -> tuple[list[int], int]:
+    """Some of the selection's books, and how many it has in all."""
     test, values = where(selection)
-    return int(connection.execute(f"SELECT count(*) FROM {_QUEUE} WHERE {test}", values).fetchone()[0])
-
-
-def stretch(connection: sqlite3.Connection, selection: Selection, start: int, length: int) -> list[int]:
-    test, values = where(selection)
-    rows = f"(SELECT quality, id FROM {_QUEUE} WHERE {test} {_ORDER} LIMIT ? OFFSET ?)"
-    return [book for _, book in sorted(select(connection, "-quality, id", rows, *values, length, start))]
+    # Running through the index twice is quick. Words lead straight to their books, and are searched for once.
+    once, source = ("MATERIALIZED", "books NOT INDEXED") if selection.words.strip() else ("NOT MATERIALIZED", _QUEUE)
+    books, total = connection.execute(
+        f"WITH found AS {once} (SELECT quality, id FROM {source} WHERE {test}) "
+        "SELECT json_group_array(json_array(-quality, id)), (SELECT count(*) FROM found) "
+        f"FROM (SELECT * FROM found {_ORDER} LIMIT ? OFFSET ?)",
+        (*values, length, start),
+    ).fetchone()
+    return [book for _, book in sorted(msgspec.json.decode(books))], total
 
 
 def following(connection: sqlite3.Connection, selection: Selection, book: int, taken: list[int]) -> int | None:

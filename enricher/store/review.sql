@@ -75,10 +75,11 @@ CREATE TABLE day_tallies (
 CREATE INDEX books_in_queue ON books (status, quality DESC, id, package, topic_group, notation, state)
 WHERE state = 'open';
 
+-- The few proposals that bulk actions look at. A query must repeat this bound word for word.
+CREATE INDEX likely_proposals ON proposals (book, score) WHERE score >= 0.3;
+
 -- The queue's word search. Contents and abstracts are left out: indexing them would slow the daemon down.
-CREATE VIRTUAL TABLE book_words USING fts5(
-    words, detail = none, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2'
-);
+CREATE VIRTUAL TABLE book_words USING fts5(words, columnsize = 0, tokenize = 'unicode61 remove_diacritics 2');
 
 CREATE VIEW searched_words AS
 SELECT book, replace(
@@ -86,7 +87,6 @@ SELECT book, replace(
 ) AS words FROM details;
 
 CREATE TRIGGER words_of_a_new_book AFTER INSERT ON details BEGIN
-    DELETE FROM book_words WHERE rowid = new.book;
     INSERT INTO book_words (rowid, words) SELECT book, words FROM searched_words WHERE book = new.book;
 END;
 

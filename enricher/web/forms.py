@@ -38,6 +38,10 @@ def selection() -> Selection:
     return read(request.args, Selection)
 
 
+def pending_selection() -> Selection:
+    return msgspec.structs.replace(selection(), status="pending")
+
+
 def page_number() -> int:
     return read(request.args, _Paging).page
 

@@ -33,11 +33,8 @@ class Order(msgspec.Struct):
 
 def books_in_reach() -> tuple[list[int], int]:
     """One page of the books that await review, and how many there are in all."""
-    connection = site().store.connection
-    selection = msgspec.structs.replace(forms.selection(), status="pending")
     start = (forms.page_number() - 1) * bulk.BOOKS_AT_ONCE
-    books = queue.stretch(connection, selection, start, bulk.BOOKS_AT_ONCE)
-    return books, start + len(books) if 0 < len(books) < bulk.BOOKS_AT_ONCE else queue.count(connection, selection)
+    return queue.stretch(site().store.connection, forms.pending_selection(), start, bulk.BOOKS_AT_ONCE)
 
 
 @pages.get("/queue/accept")

@@ -22,7 +22,7 @@ from enricher.web.words import caption
 
 _PAGE_LENGTH = 50
 _MOST_FOUND = 12
-_LIKELY = 0.3  # below this, counting would put first the labels that pad the lists
+_MOST_FREQUENT = 60
 
 pages = Blueprint("labels", __name__)
 
@@ -66,8 +66,8 @@ def overview() -> str:
     stored = bulk.stored_labels(connection, ids)
     return render_filtered(
         "labels.html",
-        frequent=bulk.frequent_labels(connection, books, _LIKELY, 60),
-        likely=_LIKELY,
+        frequent=bulk.frequent_labels(connection, books, _MOST_FREQUENT),
+        likely=bulk.LIKELY,
         counted=len(books),
         total=total,
         found=[stored[number] for number in ids],
@@ -82,7 +82,7 @@ def _stored(number: int) -> bulk.StoredLabel:
 @pages.get(f"/labels/<{forms.ROW_ID}:number>")
 def show(number: int, mine: dict[int, Decision] | None = None, conflicts: list[Conflict] | None = None) -> str:
     connection, stored, page = site().store.connection, _stored(number), forms.page_number()
-    selection = msgspec.structs.replace(forms.selection(), status="pending")
+    selection = forms.pending_selection()
     total, proposed = bulk.proposed_for(connection, number, selection, (page - 1) * _PAGE_LENGTH, _PAGE_LENGTH)
     books = queue.listed(connection, [book for book, *_rest in proposed])
     clashing = queue.listed(connection, [conflict.grade.book for conflict in conflicts]) if conflicts else []

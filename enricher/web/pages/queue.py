@@ -9,7 +9,7 @@ from enricher.web.language import _
 from enricher.web.links import notify, within
 from enricher.web.site import site
 
-PAGE_LENGTH = 40
+_PAGE_LENGTH = 40
 
 pages = Blueprint("queue", __name__)
 
@@ -22,11 +22,9 @@ def packages() -> str:
 @pages.get("/queue")
 def books() -> str:
     connection, selection, page = site().store.connection, forms.selection(), forms.page_number()
-    start = (page - 1) * PAGE_LENGTH
-    shown = queue.stretch(connection, selection, start, PAGE_LENGTH)
-    total = start + len(shown) if 0 < len(shown) < PAGE_LENGTH else queue.count(connection, selection)
+    shown, total = queue.stretch(connection, selection, (page - 1) * _PAGE_LENGTH, _PAGE_LENGTH)
     return render_filtered(
-        "queue.html", books=queue.listed(connection, shown), total=total, page=page, length=PAGE_LENGTH
+        "queue.html", books=queue.listed(connection, shown), total=total, page=page, length=_PAGE_LENGTH
     )
 
 

@@ -22,8 +22,9 @@ from enricher.readers.book_lines import book_line
 
 _SCHEME = re.compile(r"\(classificationName=([^,)]+)[^)]*\)(.*)", re.DOTALL)
 _CLASS = re.compile(r"(\d\d\.\d\d)(?: - (.*))?")
-# The key of a property depends on which others the record has. Plain `contributor` is mostly the library itself.
+# Plain `contributor` is left out, as in the data behind docs/quality.md, though it may name editors.
 _PEOPLE = ("creator", "dcterms:creator", "http://purl.org/dc/elements/1.1/creator", "dcterms:contributor")
+_LIBRARY = "Technische Informationsbibliothek (TIB)"
 _URIS = {"subjects": "https://d-nb.info/gnd/", "classes": "http://uri.gbv.de/terminology/bk/"}
 
 
@@ -52,7 +53,7 @@ def convert(path: Path) -> tuple[Book, dict[Target, dict[str, str]]]:
     schemes = [match.groups() for term in terms if (match := _SCHEME.fullmatch(term))]
     classes = {match[1]: match[2] or "" for scheme, text in schemes if scheme == "bk" and (match := _CLASS.match(text))}
     headings = {gnd: names.get(f"gnd:{gnd}", "") for gnd in _marked(_values(record, "dcterms:subject") + terms, "gnd:")}
-    people = (names.get(person, person) for person in _values(record, *_PEOPLE))
+    people = (names.get(person, person) for person in _values(record, *_PEOPLE) if person != _LIBRARY)
     notes = _values(record, "abstract")
     year = re.search(r"\d{4}", " ".join(_values(record, "issued")))
     book = Book(

@@ -144,7 +144,7 @@ class SolrSettings(Section):
         description="A SolrMarc map of the open proposals, kept current for VuFind's importer (see deploy/vufind).",
         examples=[Path("proposals_map.properties")],
     )
-    fields: SolrFields = Field(default_factory=dict)
+    fields: SolrFields = Field(default_factory=SolrFields)
 
     @property
     def proposals_core(self) -> str:

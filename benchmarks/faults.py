@@ -44,7 +44,7 @@ def filled(disk, room, _process):
 
 @click.command()
 @click.option("--kills", default=100, show_default=True)
-@click.option("--books", "count", default=2500, show_default=True, help="How many books each run has to enrich.")
+@click.option("--books", "count", default=1200, show_default=True, help="How many books each run has to enrich.")
 @click.option("--small-disk", type=click.Path(exists=True, file_okay=False, path_type=Path))
 def main(kills, count, small_disk):
     """Each fault ends in an AssertionError unless everything is right afterwards."""

@@ -1,5 +1,6 @@
 """One cycle: compare the catalogue with the store, score what is due, and bring every output up to date."""
 
+import gc
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -56,7 +57,7 @@ class Enrichment:
         """Without a model, or without the catalogue, decisions still reach the outputs that need neither."""
         started = time.monotonic()
         report = self.report = Report(self._store.path)
-        with self.pulse.working():
+        with self.pulse.working(), _collecting_rarely():
             with self._delivering_meanwhile():
                 chosen = self.enrich(scoring)
                 with ThreadPoolExecutor(1, "group") as beside:
@@ -156,6 +157,17 @@ class Enrichment:
             finally:
                 ended.set()
             delivered.result()
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A batch is many small objects that are freed without the collector, which would take an eighth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _refuse_shared_folders(config: Config) -> None:

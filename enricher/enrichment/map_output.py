@@ -24,7 +24,8 @@ def deliver_map(store: Store, path: Path, beat: Callable[[], None]) -> None:
 
     def rows() -> Iterator[tuple[str, list[str]]]:
         for page in standings.pages("status = 'pending'"):
-            yield from ((book.id, [standings.labels[label].text for label, _ in book.open]) for book in page)
+            for book in page:
+                yield book.id, [standings.labels[label].text for label, _ in (*book.open_subjects, *book.open_classes)]
             beat()
 
     with metrics.timed("map"):

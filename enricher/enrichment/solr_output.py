@@ -99,10 +99,13 @@ class SolrOutput:
 
 def _fields(book: Standing, labels: Mapping[int, StoredLabel]) -> ProposalFields:
     """The accepted labels, and then those that await a decision. One added by hand has a score of 1."""
-    shown = [(labels[number], 1.0 if score is None else score) for number, score in (*book.accepted, *book.open)]
     targets = {}
-    for target in TARGETS:
-        if own := [(stored.text, stored.key, score) for stored, score in shown if stored.target == target]:
-            targets[target] = Proposed(*zip(*own, strict=True))
+    for target, shown in zip(TARGETS, (book.open_subjects, book.open_classes), strict=True):
+        if book.accepted:
+            own = ((label, score) for label, score in book.accepted if labels[label].target == target)
+            shown = [*((label, 1.0 if score is None else score) for label, score in own), *shown]
+        if shown:
+            stored = [labels[label] for label, _ in shown]
+            targets[target] = Proposed([s.text for s in stored], [s.key for s in stored], [score for _, score in shown])
     time = datetime.fromtimestamp(book.scored, UTC)
     return ProposalFields(book.id, book.package, book.status, book.model, time, targets)

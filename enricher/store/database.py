@@ -43,7 +43,7 @@ class Store:
             opened.row_factory = sqlite3.Row
             opened.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY;"
-                "PRAGMA cache_size = -16000; PRAGMA journal_size_limit = 67108864"
+                "PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 67108864"
             )
             self._local.connection = opened
         connection: sqlite3.Connection = self._local.connection
@@ -64,7 +64,7 @@ class Store:
 
     def _migrate(self) -> None:
         with explained(self.path):
-            self.connection.execute("PRAGMA journal_mode = WAL")
+            self.connection.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = WAL")
         with self.transaction() as connection:
             (version,) = connection.execute("PRAGMA user_version").fetchone()  # another process may have been first
             for step in MIGRATIONS[version:]:

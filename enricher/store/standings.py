@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
 from enricher.book import Book, Target
 from enricher.store.bulk import LISTED, as_json, select
@@ -23,29 +23,31 @@ class Standing(msgspec.Struct, array_like=True, gc=False):
     status: str
     model: str
     scored: int
-    # Label ids with their scores: headings and then classes, best first. A label added by hand has none.
-    open: list[tuple[int, float]]
+    # Label ids with their scores. A label added by hand has none.
     accepted: list[tuple[int, float | None]]
+    open_subjects: Sequence[tuple[int, float]] = ()  # best first
+    open_classes: Sequence[tuple[int, float]] = ()
 
     def proposals(self) -> list[tuple[int, float]]:
         """The accepted ones, and then the open ones."""
         accepted = [(label, score) for label, score in self.accepted if score is not None]
-        return accepted + self.open
+        return [*accepted, *self.open_subjects, *self.open_classes]
 
 
-class StoredLabel(NamedTuple):
+class StoredLabel(msgspec.Struct, gc=False):
     target: Target
     key: str
     label: Label
     text: str  # a class with its notation: `DOR - Programming languages`
 
 
-_STANDINGS = f"""SELECT json_group_array(json_array(b.id, catalogue_id, p.name, title, status, model, scored,
-    (SELECT json_group_array(json_array(label, score))
-        FROM (SELECT label, score FROM open_proposals WHERE book = b.id ORDER BY rank)),
+_BOOKS = f"""SELECT json_group_array(json_array(b.id, catalogue_id, p.name, title, status, model, scored,
     (SELECT json_group_array(json_array(label, score))
         FROM decisions WHERE book = b.id AND decision = 'accepted' AND b.state = 'open')
 )) FROM books b JOIN packages p ON p.id = b.package WHERE b.id IN {LISTED}"""
+# As columns of integers, which SQLite writes and Python reads several times faster than rows with fractions.
+_OPEN = f"""SELECT json_group_array(book), json_group_array(label), json_group_array(rank),
+    json_group_array(CAST(score * 1e6 + 0.5 AS INTEGER)) FROM open_proposals WHERE book IN {LISTED}"""
 
 
 class Standings:
@@ -54,26 +56,34 @@ class Standings:
     def __init__(self, store: Store) -> None:
         self._store = store
         self.labels: dict[int, StoredLabel] = {}
-        self._classes: set[int] = set()
+        self._classes: list[int] = []
 
-    def of(self, books: Sequence[int]) -> list[Standing]:
-        connection = self._store.connection
-        (rows,) = connection.execute(_STANDINGS, (as_json(books),)).fetchone()
+    def of(self, numbers: Sequence[int]) -> list[Standing]:
+        listed = as_json(numbers)
+        # In one statement, so that both parts are of one moment.
+        rows, *columns = self._store.connection.execute(
+            f"SELECT ({_BOOKS}), * FROM ({_OPEN})", (listed, listed)
+        ).fetchone()
         standings = msgspec.json.decode(rows, type=list[Standing])
-        unmet = {label for book in standings for label, _ in (*book.open, *book.accepted)} - self.labels.keys()
-        columns = "id, target, key, name, uri, notation"
-        for number, target, key, *parts in select(connection, columns, f"labels WHERE id IN {LISTED}", as_json(unmet)):
-            label = Label(*parts)
-            as_it_is = target == "subjects" or label.name.startswith(label.notation)
-            self.labels[number] = StoredLabel(
-                target, key, label, label.name if as_it_is else f"{label.notation} - {label.name}"
-            )
-            if target == "classes":
-                self._classes.add(number)
-        is_class = self._classes.__contains__
-        for book in standings:
-            book.open.sort(key=lambda item: is_class(item[0]))
+        books, labels, ranks, millionths = (np.array(msgspec.json.decode(column), np.int64) for column in columns)
+        self._learn({*labels.tolist(), *(label for book in standings for label, _ in book.accepted)})
+        lists = books * 2 + np.isin(labels, self._classes)
+        order = np.lexsort((ranks, lists))
+        pairs = list(zip(labels[order].tolist(), (millionths[order] / 1e6).tolist(), strict=True))
+        bounds = np.searchsorted(lists[order], np.add.outer([book.number * 2 for book in standings], range(3)))
+        for book, (start, middle, end) in zip(standings, bounds.tolist(), strict=True):
+            book.open_subjects, book.open_classes = pairs[start:middle], pairs[middle:end]
         return standings
+
+    def _learn(self, labels: set[int]) -> None:
+        columns, unmet = "id, target, key, name, uri, notation", as_json(labels.difference(self.labels))
+        for number, target, key, name, uri, notation in select(
+            self._store.connection, columns, f"labels WHERE id IN {LISTED}", unmet
+        ):
+            text = name if target == "subjects" or name.startswith(notation) else f"{notation} - {name}"
+            self.labels[number] = StoredLabel(target, key, Label(name, uri, notation), text)
+            if target == "classes":
+                self._classes.append(number)
 
     def pages(self, test: str, *parameters: object) -> Iterator[list[Standing]]:
         """Of the books that pass an SQL test, in the order of their catalogue ids."""

@@ -1,9 +1,11 @@
 """Faults done to real processes. The tests do each briefly, and benchmarks/faults.py at length."""
 
+import multiprocessing
 import os
 import random
 import resource
 import signal
+import sys
 import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -11,6 +13,7 @@ from threading import Thread
 
 from msgspec.structs import replace
 
+from enricher.daemon.once import run_once
 from enricher.decision import Decision
 from enricher.demo import shelf
 from tests.library import eventually
@@ -21,12 +24,26 @@ def copies_of_the_demo_books(count):
     return [replace(books[number % len(books)], id=f"copy-{number}") for number in range(count)]
 
 
+def _one_cycle(config, log_path, began):
+    os.dup2(os.open(log_path, os.O_WRONLY | os.O_APPEND | os.O_CREAT), 2)
+    began.set()
+    sys.exit(bool(run_once(config).failures))
+
+
 def _at_work(library):
-    """One cycle in a process of its own, from when it has finished importing."""
-    process = library.start("--once")
-    lock = library.config.state / "daemon.lock"
-    eventually(lambda: process.poll() is not None or (lock.exists() and lock.read_text().strip() == str(process.pid)))
+    """One cycle in a process of its own. It has done its importing, so that kills fall on the work."""
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["enricher.daemon.once", "enricher.clustering.groups", "numba.np.arraymath"])
+    began = processes.Event()
+    process = processes.Process(target=_one_cycle, args=(library.config, library.log_path, began))
+    process.start()
+    eventually(began.is_set)
     return process
+
+
+def _exit_status(process):
+    process.join()
+    return process.exitcode
 
 
 def kill_at_random_moments(library, books, models, kills):
@@ -35,7 +52,7 @@ def kill_at_random_moments(library, books, models, kills):
     library.put(books)
     catalogue = library.solr_documents("biblio") if library.solr else None
     process, began = _at_work(library), time.monotonic()
-    assert process.wait() == 0
+    assert _exit_status(process) == 0
     seconds, expected = time.monotonic() - began, library.consistent()
     assert len(expected) == len(books)
     runs = killed = 0
@@ -47,11 +64,11 @@ def kill_at_random_moments(library, books, models, kills):
         process = _at_work(library)
         time.sleep(chance.uniform(0, seconds))
         process.kill()
-        assert process.wait() in (0, -signal.SIGKILL), library.log_path.read_text()
-        killed += process.returncode != 0
-        seconds *= 1 if process.returncode else 0.9
+        assert _exit_status(process) in (0, -signal.SIGKILL), library.log_path.read_text()
+        killed += process.exitcode != 0
+        seconds *= 1 if process.exitcode else 0.9
         # No half-written file is visible, and no decision is lost.
-        assert len(library.in_staging()) == len(library.in_map()) == len(books)
+        assert len(library.staged_records()) == len(library.in_map()) == len(books)
         assert library.query("SELECT count(*) FROM decisions") == [(runs,)]
         if runs % 3 or killed == kills:  # otherwise the next kill may hit the recovery
             library.cycle()

@@ -12,7 +12,7 @@ def garble_a_table(path):
     with closing(sqlite3.connect(path)) as connection:
         [(page,)] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'marc_records'")
     with path.open("r+b") as file:
-        file.seek((page - 1) * 4096)
+        file.seek((page - 1) * 16384)
         file.write(b"\xff" * 4096)
 
 
@@ -28,7 +28,7 @@ def executing(statement):
     ("harm", "message"),
     [
         (lambda path: path.write_bytes(b"not a database" * 100), "damaged"),
-        (lambda path: path.write_bytes(path.read_bytes()[:20_000]), "damaged"),
+        (lambda path: path.write_bytes(path.read_bytes()[:200_000]), "damaged"),
         (garble_a_table, "damaged"),
         (executing("PRAGMA user_version = 99"), "format version 99"),
         (executing("PRAGMA application_id = 7"), "not an enricher store"),
@@ -79,3 +79,10 @@ def test_a_migration_is_made_once_and_wholly_or_not_at_all(tmp_path, monkeypatch
 
 def test_only_its_owner_can_read_the_store(tmp_path):
     assert Store(tmp_path / "store.sqlite").path.stat().st_mode & 0o077 == 0
+
+
+def test_a_labels_proposals_are_found_without_reading_all(tmp_path):
+    plan = Store(tmp_path / "store.sqlite").connection.execute(
+        "EXPLAIN QUERY PLAN SELECT * FROM proposals WHERE label = 1"
+    )
+    assert plan.fetchone()["detail"].startswith("SEARCH proposals USING INDEX proposals_by_label")

@@ -8,6 +8,7 @@ from enricher.book import TARGETS, Target
 from enricher.config.file import Config
 from enricher.decision import Decision
 from enricher.review.bulk import LIKELY
+from enricher.scorers.names import ENSEMBLE
 from enricher.store import actions
 from enricher.store.bulk import select
 from enricher.store.database import Store
@@ -17,12 +18,20 @@ _ENOUGH_GRADES = 50  # fewer say too little to overrule the scores
 _BOOKS_AT_ONCE = 2000  # keeps cataloguers from waiting for the store
 
 
+def scores_are_probabilities(config: Config) -> bool:
+    """The ensemble's are, and those of bookgraph err low. The other scorers only rank."""
+    trained = config.training.scorers
+    return (config.daemon.scorer or (ENSEMBLE if ENSEMBLE in trained else trained[0])) in (ENSEMBLE, "bookgraph")
+
+
 def accept_automatically(store: Store, config: Config) -> int:
     """Accept what reaches `review.automatic_precision`, if that is set. Returns how many proposals did."""
     precision = config.review.automatic_precision
     if precision is None:
         return 0
-    thresholds = [threshold_for(store.connection, target, precision) for target in TARGETS]
+    thresholds = [
+        threshold_for(store.connection, target, precision, scores_are_probabilities(config)) for target in TARGETS
+    ]
     (last,) = store.connection.execute("SELECT coalesce(max(id), 0) FROM books").fetchone()
     accepted = 0
     for first in range(1, last + 1, _BOOKS_AT_ONCE):
@@ -44,11 +53,11 @@ def accept_automatically(store: Store, config: Config) -> int:
     return accepted
 
 
-def threshold_for(connection: sqlite3.Connection, target: Target, precision: float) -> float:
+def threshold_for(connection: sqlite3.Connection, target: Target, precision: float, trusted: bool = True) -> float:
     """The lowest probability to accept.
 
-    Scores are probabilities, so that is the precision itself. But where cataloguers found such proposals right less
-    often, it rises to where their grades reach the precision, and to infinity if they nowhere do.
+    For scores that are `trusted` to be probabilities, that is the precision itself. But where cataloguers found such
+    proposals right less often, it rises to where their grades reach the precision, and to infinity if they nowhere do.
     """
     rows = connection.execute(
         "SELECT percent, decision, decisions FROM score_tallies "
@@ -56,7 +65,7 @@ def threshold_for(connection: sqlite3.Connection, target: Target, precision: flo
         (target, math.floor(round(precision * 100, 6))),
     ).fetchall()
     if sum(count for *_, count in rows) < _ENOUGH_GRADES:
-        return precision
+        return precision if trusted else math.inf
     threshold, graded, right = math.inf, 0, 0
     for percent, alike in groupby(rows, key=lambda row: row[0]):
         for _, decision, count in alike:

@@ -50,7 +50,7 @@ def save_marks(
     }
     grades, conflicts = [], []
     for (book, label), (grade, seen) in {mark.grade[:2]: mark for mark in marks}.items():
-        decision, by, action, how = standing.get((book, label), (None,) * 4)
+        decision, by, action, how = standing.get((book, label), (None, "", None, None))
         if decision is None:
             if grade.score is not None or grade.decision != Decision.REJECTED:  # else added and taken off again
                 grades.append(grade)

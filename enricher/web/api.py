@@ -10,7 +10,7 @@ from werkzeug.exceptions import HTTPException
 
 from enricher.book import FIELDS, TARGETS, Book, Target
 from enricher.readers.book_lines import book_from
-from enricher.web.forms import Probability, read, read_json
+from enricher.web.forms import read, read_json
 from enricher.web.site import site
 
 LARGEST_REQUEST = 20_000_000  # bytes, as in Annif
@@ -25,7 +25,7 @@ api = Blueprint("api", __name__, url_prefix="/v1")
 
 class Options(msgspec.Struct):
     limit: Annotated[int, msgspec.Meta(ge=1)] = 10
-    threshold: Probability = 0.0
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.0
     language: str | None = None
 
 

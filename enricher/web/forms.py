@@ -11,7 +11,7 @@ from enricher.decision import Decision
 from enricher.store.queue import Selection
 
 Fields = TypeVar("Fields")
-Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Score = Annotated[float, msgspec.Meta(ge=0, le=10**6)]  # not every scorer's is a probability
 ROW_ID = "int(min=1, max=9007199254740992)"  # in a route: SQLite takes no larger number
 
 

@@ -50,6 +50,14 @@ def test_a_person_confirms_or_overrules_the_machine_without_a_conflict(eager):
     assert reviewed(eager.store).books[0].subjects == ("Optics",)
 
 
+def test_scores_that_only_rank_are_not_believed_until_grades_bear_them_out(tmp_path):
+    desk = Desk(tmp_path, review={"automatic_precision": 0.9}, daemon={"scorer": "thesis-graph"})
+    desk.propose("a", SCORES)
+    assert accept_automatically(desk.store, desk.config) == 0
+    grade(desk, "good", 0.91, right=48, wrong=2)
+    assert accept_automatically(desk.store, desk.config) == 2
+
+
 def test_grades_that_fall_short_raise_the_bound(eager):
     grade(eager, "fair", 0.925, right=20, wrong=20)
     assert threshold_for(eager.connection, "subjects", 0.9) == 0.9

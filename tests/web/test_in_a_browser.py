@@ -77,7 +77,9 @@ def test_grading_and_adding_a_label(page, desk):
     page.keyboard.type("j")
     expect(page.locator("mark.stressed")).to_have_text("waves")
     page.keyboard.type("baaul2k ")  # too broad; accept two, and take one back; accept one class, reject the other
-    page.keyboard.type("h/pyth\n")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".tally")).to_contain_text("2 too broad")
+    page.keyboard.type("uh/pyth\n")
     expect(page.locator(".line.current")).to_contain_text("Python (programming language)")
     go(page, "Enter")
 

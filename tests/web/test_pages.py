@@ -221,7 +221,7 @@ def test_a_wrong_address_gets_a_page_that_says_so(ida, path, status):
     "field",
     [
         {'["subjects","Unheard of"]': "accepted"},
-        {'["subjects","Optics",7]': "accepted"},
+        {'["subjects","Optics",-7]': "accepted"},
         {"[": "accepted"},
         {'["subjects","Optics"]': "maybe"},
     ],

@@ -36,7 +36,7 @@ class Row(msgspec.Struct, array_like=True):
 
     target: Target
     key: str
-    score: forms.Probability | None = None
+    score: forms.Score | None = None
     seen: RowId | None = None
 
 

@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from enricher.book import TARGETS, Target
 from enricher.review import bulk
+from enricher.review.automatic import scores_are_probabilities
 from enricher.store import queue
 from enricher.web import forms
 from enricher.web.language import _n
@@ -48,6 +49,7 @@ def outlook(changed: bool = False) -> str:
         page=forms.page_number(),
         length=bulk.BOOKS_AT_ONCE,
         changed=changed,
+        trusted=scores_are_probabilities(site().config),
     )
 
 

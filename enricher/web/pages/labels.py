@@ -35,7 +35,7 @@ class Row(msgspec.Struct, array_like=True):
     """A line of the form. As JSON, it is the name of that line's radio buttons."""
 
     book: queue.RowId
-    score: forms.Probability
+    score: forms.Score
     model: Annotated[str, msgspec.Meta(max_length=100)]
 
 

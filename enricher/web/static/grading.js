@@ -16,7 +16,7 @@ function visit(line) {
 }
 
 function setGrade(line, grade) {
-  for (const radio of line.querySelectorAll("input")) radio.checked = radio.value === grade;
+  for (const radio of line.querySelectorAll("input")) radio.checked = radio.defaultChecked = radio.value === grade;
 }
 
 function showTally() {
@@ -28,7 +28,8 @@ function showTally() {
 }
 
 function mark(lines, grade) {
-  const before = lines.map(gradeOf);
+  // The attribute still has the earlier grade when the browser has just changed a button itself.
+  const before = lines.map((line) => line.querySelector("[checked]")?.value);
   takeBack.push(() => {
     lines.forEach((line, n) => setGrade(line, before[n]));
     visit(lines[0]);
@@ -93,11 +94,13 @@ if (grading) {
     (current = line).classList.add("current");
     line.dispatchEvent(new Event("current", { bubbles: true }));
   });
-  // A click is a stroke too. Its line was not yet changed when the pointer went down.
-  grading.addEventListener("pointerdown", ({ target }) => {
-    const line = target.closest(".grades")?.closest(".line");
-    if (line) mark([line], gradeOf(line));
+  // A click, or a sideways arrow, is a stroke too.
+  grading.addEventListener("change", ({ target }) => {
+    if (target.type === "radio") mark([target.closest(".line")], target.value);
   });
+  // A label's name is a link, and following it would lose the marks.
+  grading.addEventListener("submit", () => (takeBack.length = 0));
+  addEventListener("beforeunload", (event) => takeBack.length && event.preventDefault());
   grading.addEventListener("click", ({ target }) => {
     if (target.dataset.markAll) mark(linesOf(grading), target.dataset.markAll);
     if (!target.closest("a, label")) visit(target.dataset.markAll ? current : target.closest(".line"));
@@ -106,7 +109,6 @@ if (grading) {
   grading.addEventListener("keyup", (event) => {
     if (event.key === " " && event.target.type === "radio" && useKeys.checked) event.preventDefault();
   });
-  grading.addEventListener("change", showTally);
   addEventListener("DOMContentLoaded", () => {
     showTally();
     visit(grading.querySelector(".clash") ?? linesOf(grading)[0]);

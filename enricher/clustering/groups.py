@@ -48,31 +48,44 @@ def cluster_books(
     distinct, copy_of = _distinct(counts)
     if not len(distinct):
         return Grouping(np.zeros(len(books), np.int64), [NO_TEXT])
-    chosen = [books[at] for at in distinct]
-    vectors = concept_vectors(chosen, concepts) if concepts else term_vectors(counts.take(distinct), settings.weighting)
+    chosen, counts = [books[at] for at in distinct], counts.take(distinct)
+    vectors = concept_vectors(chosen, concepts) if concepts else term_vectors(counts, settings.weighting)
     predicted: dict[Target, Rows] = {}
     if model:
         found = suggestions or model.suggest(books)
         predicted = {target: rows_of(own).take(distinct) for target, own in found.items()}
         vectors = with_labels(vectors, predicted)
 
-    groups = _by_size(groups_in(graph_of(vectors, settings), settings), copy_of)
+    groups = _groups_in(_graph_of(vectors, settings), settings)
+    groups = _by_size(_with_strays_joined(groups, counts, settings), copy_of)
     headings = (predicted["subjects"], model.vocabularies["subjects"]) if model and "subjects" in predicted else None
     names = [name or NO_TEXT for name in names_of(chosen, groups, headings)]
     textless = copy_of < 0
     return Grouping(np.where(textless, len(names), groups[copy_of]), names + [NO_TEXT] * bool(textless.any()))
 
 
-def graph_of(vectors: Rows, settings: ClusteringSettings) -> "csr_array":
+def _graph_of(vectors: Rows, settings: ClusteringSettings) -> "csr_array":
     if settings.sparsification == "knn":
         return links.nearest_graph(vectors, settings.neighbours)
     return links.expected_graph(vectors, harmonic=settings.sparsification == "expected")
 
 
-def groups_in(graph: "csr_array", settings: ClusteringSettings) -> Array:
+def _groups_in(graph: "csr_array", settings: ClusteringSettings) -> Array:
     if settings.algorithm == "majorclust":
         return communities.majorclust(graph)
     return communities.leiden(graph, settings.resolution)
+
+
+def _with_strays_joined(groups: Array, counts: Rows, settings: ClusteringSettings) -> Array:
+    """Compare the books that are left alone once more, by plain counts.
+
+    Most weightings give nothing to a word that every book has, and would keep the volumes of one work apart.
+    """
+    strays = np.flatnonzero(np.bincount(groups)[groups] == 1)
+    if len(strays) > 1:
+        graph = links.nearest_graph(term_vectors(counts.take(strays), "lnc"), settings.neighbours)
+        groups[strays] = len(groups) + _groups_in(graph, settings)
+    return groups
 
 
 def _distinct(counts: Rows) -> tuple[Array, Array]:

@@ -118,6 +118,7 @@ def test_a_model_brings_german_and_english_books_together_and_names_groups_by_he
         ([], []),
         (["Fuel cells"], [0]),
         (["Fuel cells"] * 40, [0] * 40),
+        ([f"Zebras, part a{number}" for number in range(30)], [0] * 30),
         (["", "of the", "12"], [0, 0, 0]),
         (["", "Zebras", "Tubas", "Tubas", ""], [2, 1, 0, 0, 2]),
     ],

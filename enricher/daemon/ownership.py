@@ -10,7 +10,7 @@ from typing import IO
 
 from enricher.config.file import Config
 from enricher.errors import StoreError
-from enricher.store.database import FOUND_DAMAGED, Store, verify
+from enricher.store.database import FOUND_DAMAGED, Store, damaged, verify
 
 
 def _lock_path(config: Config) -> Path:
@@ -56,15 +56,17 @@ def owned_store(config: Config) -> Iterator[Store]:
     with state_locked(config):
         if path.exists() and not (seal.exists() and seal.read_bytes() == _outside_of(path)):
             verify(path)
+        FOUND_DAMAGED.discard(path)
         seal.unlink(missing_ok=True)
         store = Store(path)
         try:
             yield store
         finally:
             store.close()
-        if path not in FOUND_DAMAGED:
-            with suppress(OSError):  # the next start checks instead
-                seal.write_bytes(_outside_of(path))
+        if path in FOUND_DAMAGED:
+            raise damaged(path, "found while running")
+        with suppress(OSError):  # the next start checks instead
+            seal.write_bytes(_outside_of(path))
 
 
 def _outside_of(path: Path) -> bytes:

@@ -1,5 +1,7 @@
 """When the daemon does what. Cycles and deliveries share one thread, so they never overlap."""
 
+import os
+import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +18,7 @@ from enricher.daemon import systemd
 from enricher.daemon.models import ModelInUse
 from enricher.enrichment.cycle import Enrichment
 from enricher.enrichment.pulse import Stopped
+from enricher.store.database import FOUND_DAMAGED
 
 
 class Work(NamedTuple):
@@ -96,6 +99,8 @@ class Schedule:
                 self._no_delivery_before = time.monotonic() + enrichment.config.daemon.retry_seconds
 
     def _watch(self) -> None:
+        if self.work.enrichment.config.store_path in FOUND_DAMAGED:
+            os.kill(os.getpid(), signal.SIGTERM)  # to write on might ruin what can still be saved
         if self._cycled is not self.work or self.work.models.switched:
             self._run_in("cycle", 0)  # skipped while one runs, and then asked for again
         enrichment = (self._cycled or self.work).enrichment

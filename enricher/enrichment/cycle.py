@@ -44,6 +44,7 @@ class Enrichment:
         self.config = config
         self.pulse = Pulse()
         self._store = store
+        self._stale_packages: set[int] = set()
         self.report = Report(store.path)
         self._catalogue = open_catalogue(config, store, self.pulse, lambda record: self.report.note_set_aside(record))
         writer = proposal_writer(config.solr) if config.catalogue == "solr" else None
@@ -88,7 +89,9 @@ class Enrichment:
             with self.report.attempt("catalogue"), TemporaryFile(dir=self._store.path.parent) as file:
                 backlog = Backlog(file)
                 self._sweep(chosen, backlog)
-                work_off(backlog, self._catalogue, chosen, self._store, self.report, self.pulse)
+                if backlog.count:
+                    log.info("fetching new and changed books", books=backlog.count)
+                self._stale_packages = work_off(backlog, self._catalogue, chosen, self._store, self.report, self.pulse)
                 accept_automatically(self._store, self.config)
                 return chosen
             metrics.catalogue_up.labels(self.config.catalogue).set("catalogue" not in self.report.failures)
@@ -97,9 +100,10 @@ class Enrichment:
     def deliver_decisions(self) -> bool:
         """Between cycles. False if Solr did not take them."""
         self.report = Report(self._store.path)
-        if self._solr:
-            with self.pulse.working(), self._output("solr"):
-                self._solr.deliver(self.pulse.beat)
+        with self.pulse.working(), self.report.attempt("store"):
+            if self._solr and self._solr.mark.waiting():
+                with self._output("solr"):
+                    self._solr.deliver(self.pulse.beat)
         return not self.report.failures
 
     def _sweep(self, scoring: Scoring, backlog: Backlog) -> None:
@@ -108,6 +112,8 @@ class Enrichment:
             holdings = catalogue.holdings()
             metrics.catalogue_up.labels(self.config.catalogue).set(1)
             write_note(store, "holdings", holdings)
+            if not holdings.ebooks:
+                log.warning("the catalogue has no e-books", records=holdings.records)
             sweep = Sweep(store, scoring.hash)
             for page in catalogue.unindexed():
                 backlog.add(sweep.due(page))
@@ -126,7 +132,7 @@ class Enrichment:
     def _write_files(self, *, records_are_current: bool) -> None:
         if self.config.staging.enabled and records_are_current:
             with self._output("staging"):
-                deliver_staging(self._store, self.config, self.pulse.beat)
+                deliver_staging(self._store, self.config, self._stale_packages, self.pulse.beat)
         if self.config.solr.map_file:
             with self._output("map"):
                 deliver_map(self._store, self.config.solr.map_file, self.pulse.beat)

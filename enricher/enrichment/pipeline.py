@@ -24,7 +24,9 @@ class _Batch(NamedTuple):
 
 def work_off(
     backlog: Backlog, catalogue: Catalogue, scoring: Scoring, store: Store, report: Report, pulse: Pulse
-) -> None:
+) -> set[int]:
+    """Returns the packages with a book that was indexed or deleted since the sweep. The next sweep sorts that out."""
+    overtaken: set[int] = set()
     recorder = books.Recorder(store, scoring.model.version, scoring.hash)
     waiting = backlog.batches()
 
@@ -33,9 +35,9 @@ def work_off(
             return None
         with metrics.timed("fetch"):
             found = catalogue.fetch(list(stamps))
-            # What was deleted or indexed since the sweep is left to the next one.
             entries = [entry for entry in found.values() if isinstance(entry, Entry) and not is_indexed(entry.book)]
             unusable = {book_id: record for book_id, record in found.items() if isinstance(record, SetAside)}
+            overtaken.update(books.packages_of(store, stamps.keys() - unusable - {entry.book.id for entry in entries}))
             return _Batch(stamps, books.compared(store, entries), unusable)
 
     def save(batch: _Batch, scored: int) -> None:
@@ -63,3 +65,4 @@ def work_off(
             saved = storing.submit(save, batch, len(due))
         if saved:
             saved.result()
+    return overtaken

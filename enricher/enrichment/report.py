@@ -37,8 +37,9 @@ class Report:
                 yield
         except (EnricherError, OSError) as error:
             kind = "store" if isinstance(error, StoreError) else "model" if isinstance(error, ModelError) else step
-            log.error("step failed", kind=kind, error=str(error))
-            self._fail(kind, str(error))
+            message = f"{step}: {error}" if isinstance(error, OSError) else str(error)
+            log.error("step failed", kind=kind, error=message)
+            self._fail(kind, message)
         except Exception as error:
             log.exception("step failed", kind="unexpected", step=step)
             self._fail("unexpected", f"{type(error).__name__}: {error}")

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -50,11 +50,13 @@ def outdated_packages(connection: sqlite3.Connection, config: Config) -> list[St
     ]
 
 
-def deliver_staging(store: Store, config: Config, beat: Callable[[], None]) -> None:
-    """Call it only when the stored records have just been compared with the catalogue's."""
+def deliver_staging(store: Store, config: Config, stale: Collection[int], beat: Callable[[], None]) -> None:
+    """Call it only when the stored records have just been compared with the catalogue's. `stale` packages wait."""
     remove_drafts(config.staging.path)
     standings = Standings(store)
     for package in outdated_packages(store.connection, config):
+        if package.id in stale:
+            continue
         with metrics.timed("staging"):
             files = _PackageFiles(store, config, standings, package, beat).write()
         mark_staged(store, package, _settings_hash(config), files)

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -62,6 +62,11 @@ def compared(store: Store, entries: Sequence[Entry]) -> list[Fetched]:
         )
         for entry, record in zip(entries, records, strict=True)
     ]
+
+
+def packages_of(store: Store, ids: Iterable[str]) -> set[int]:
+    source = f"books WHERE catalogue_id IN {LISTED} AND state = 'open'"
+    return {package for (package,) in select(store.connection, "package", source, as_json(ids))}
 
 
 def set_aside(store: Store, records: Mapping[str, SetAside], stamps: Mapping[str, str]) -> None:

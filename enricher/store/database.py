@@ -84,7 +84,7 @@ def _statements(script: str) -> Iterator[str]:
             statement = ""
 
 
-def _damaged(path: Path, fault: object) -> StoreError:
+def damaged(path: Path, fault: object) -> StoreError:
     FOUND_DAMAGED.add(path)
     return StoreError(f"{path}: the store is damaged ({fault}). Put a backup in its place with `enricher restore`.")
 
@@ -97,7 +97,7 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         kind = getattr(error, "sqlite_errorname", "")
         if kind.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-            raise _damaged(path, error) from error
+            raise damaged(path, error) from error
         if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_BUSY")):
             raise StoreError(f"{path}: {error}") from error
         raise
@@ -133,4 +133,4 @@ def verify(path: Path) -> None:
     with read_only(path, briefly=True) as connection:
         (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
     if verdict != "ok":
-        raise _damaged(path, verdict.splitlines()[-1])
+        raise damaged(path, verdict.splitlines()[-1])

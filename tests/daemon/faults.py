@@ -168,6 +168,9 @@ def answering_with_html(library):
 
         do_POST = do_GET
 
+        def log_message(self, *_):
+            pass
+
     def complaints(words):
         return {line["kind"] for line in library.logged("step failed") if words in line["error"]}
 

@@ -119,6 +119,21 @@ def test_a_reload_a_deletion_and_edits_in_mid_cycle_come_right_in_the_next(libra
     assert sum("Batteries again" in record.itertext() for record in library.staged_records()) == 2
 
 
+def test_staging_is_not_written_from_a_record_that_a_person_has_just_indexed(library, books, monkeypatch):
+    books = [replace(book, packages=("p",)) for book in books]
+    library.put(books[:1])
+    library.cycle()
+    library.put(books[:2])
+    fetch = SolrCatalogue.fetch
+    with monkeypatch.context() as patch:
+        patch.setattr(SolrCatalogue, "fetch", lambda *asked: library.put([indexed(books[0])]) or fetch(*asked))
+        (library.config.staging.path / "p.xml").unlink()
+        library.cycle()
+    assert library.in_staging() == {}
+    library.cycle()
+    assert list(library.consistent()) == [books[1].id]
+
+
 def test_a_bad_record_is_set_aside_until_it_is_mended(library, books):
     library.put(books)
     library.cycle()

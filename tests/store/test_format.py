@@ -8,9 +8,9 @@ from enricher.store import database
 from enricher.store.database import Store
 
 
-def garble_a_table(path):
+def garble_a_table(path, table="marc_records"):
     with closing(sqlite3.connect(path)) as connection:
-        [(page,)] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'marc_records'")
+        [(page,)] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = ?", (table,))
     with path.open("r+b") as file:
         file.seek((page - 1) * 16384)
         file.write(b"\xff" * 4096)
@@ -46,6 +46,21 @@ def test_a_damaged_newer_or_foreign_store_is_refused_and_left_untouched(library,
         assert message in result.stderr
     assert {path: path.read_bytes() for path in library.config.state.glob("enricher.sqlite*")} == before
     assert not (library.folder / "copy").exists()
+
+
+def test_a_daemon_that_finds_its_store_damaged_stops(library, books):
+    library.put(books[:1])
+    library.cycle()
+    library.process = library.start()
+    try:
+        library.await_log("cycle done")
+        garble_a_table(library.config.store_path, "folder_faults")
+        garble_a_table(library.config.store_path, "sqlite_autoindex_folder_faults_1")
+        library.metric("enricher_set_aside_records")
+        assert library.process.wait(120) == 1
+    finally:
+        library.process.kill()
+    assert "enricher restore" in library.log_path.read_text()
 
 
 def test_a_store_that_is_as_the_daemon_left_it_is_not_read_through_again(library, books, monkeypatch):

@@ -14,7 +14,6 @@ RowId = Annotated[int, Meta(ge=1, le=2**53)]
 Status = Literal["pending", "accepted", "rejected", "none"]
 Confidence = Literal["sure", "fair", "doubtful"]
 _LEAST_QUALITY: dict[Confidence, float] = {"sure": 0.6, "fair": 0.35, "doubtful": 0.0}
-_QUEUE = "books INDEXED BY books_in_queue"
 _ORDER = "ORDER BY quality DESC, id"
 
 
@@ -83,7 +82,7 @@ def stretch(connection: sqlite3.Connection, selection: Selection, start: int, le
     """Some of the selection's books, and how many it has in all."""
     test, values = where(selection)
     # Running through the index twice is quick. Words lead straight to their books, and are searched for once.
-    once, source = ("MATERIALIZED", "books NOT INDEXED") if selection.words.strip() else ("NOT MATERIALIZED", _QUEUE)
+    once, source = ("MATERIALIZED", "books NOT INDEXED") if selection.words.strip() else ("NOT MATERIALIZED", "books")
     books, total = connection.execute(
         f"WITH found AS {once} (SELECT quality, id FROM {source} WHERE {test}) "
         "SELECT json_group_array(json_array(-quality, id)), (SELECT count(*) FROM found) "
@@ -96,7 +95,7 @@ def stretch(connection: sqlite3.Connection, selection: Selection, start: int, le
 def following(connection: sqlite3.Connection, selection: Selection, book: int, taken: list[int]) -> int | None:
     """The next book of the selection that is not `taken`. After the last comes the first again."""
     test, values = where(selection)
-    free = f"SELECT id FROM {_QUEUE} WHERE {test} AND +id NOT IN {LISTED}"
+    free = f"SELECT id FROM books WHERE {test} AND +id NOT IN {LISTED}"
     values.append(as_json([book, *taken]))
     here = connection.execute("SELECT quality FROM books WHERE id = ?", (book,)).fetchone()
     later = here and connection.execute(
@@ -138,8 +137,8 @@ def groups(connection: sqlite3.Connection, package: int) -> list[tuple[int, str,
     rows = select(
         connection,
         "g.id, name, coalesce(n, 0)",
-        f"""topic_groups g LEFT JOIN (
-            SELECT topic_group, count(*) AS n FROM {_QUEUE}
+        """topic_groups g LEFT JOIN (
+            SELECT topic_group, count(*) AS n FROM books
             WHERE state = 'open' AND status = 'pending' AND package = ?1 GROUP BY 1
         ) ON topic_group = g.id WHERE g.package = ?1""",
         package,

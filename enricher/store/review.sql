@@ -71,8 +71,10 @@ CREATE TABLE day_tallies (
     books INTEGER NOT NULL
 );
 
--- Holds the queue's order and all its filters, so that no filter has to visit the books themselves.
+-- Each holds the queue's order and all its filters, so that no filter has to visit the books themselves.
 CREATE INDEX books_in_queue ON books (status, quality DESC, id, package, topic_group, notation, state)
+WHERE state = 'open';
+CREATE INDEX books_in_package_queue ON books (package, status, quality DESC, id, topic_group, notation, state)
 WHERE state = 'open';
 
 -- The few proposals that bulk actions look at. A query must repeat this bound word for word.

@@ -41,8 +41,9 @@ def main_job(bench):
         proposed = {id for id, document in proposals.items() if any(target in document for target in TARGETS)}
         wanted = {book.id for book in arriving}
         yield Figure("Arriving e-books", len(wanted))
-        yield _none("… that are not in the proposals core", wanted - proposals.keys())
-        yield Figure("… with nothing to go on, and so without proposals", len(wanted - proposed))
+        hopeless = wanted & site.without_proposals()
+        yield Figure("… that give the model nothing to go on", len(hopeless), at_most=len(wanted) // 100)
+        yield _none("… others without proposals in Solr", wanted - hopeless - proposed)
         staged, complaints = _staged(site)
         yield _none("Books with proposals in Solr or in staging, but not in both", proposed ^ staged)
         yield _none("Complaints of yaz-marcdump", complaints)

@@ -46,8 +46,9 @@ def backlogs(bench):
             records.step(f"Enriching {count:,} books")
             ebooks = f"format:eBook AND id:[* TO new-{count - 1:07}]" if count == first else "format:eBook"
             settings = f'solr.ebooks = "{ebooks}"', "daemon.interval_seconds = 0.5"
-            run = _watch(Installation.on_solr(bench.folder / "daemon", solr, *settings, model=model), count)
-            if (delivered := solr.core("proposals").count()) != count:
+            site = Installation.on_solr(bench.folder / "daemon", solr, *settings, model=model)
+            run = _watch(site, count)
+            if (delivered := solr.core("proposals").count()) != count - len(site.without_proposals()):
                 raise FailedError(f"{delivered} of {count} books reached the proposals core")
             name, rate = f"{count:,} books", count / run.seconds
             yield Figure(name, rate, "books/s", theirs, times=10 if count == arriving else None)

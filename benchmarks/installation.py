@@ -5,6 +5,7 @@ import shutil
 from benchmarks.stopwatch import enricher
 from enricher.config.file import read_config
 from enricher.solr.local import free_port
+from enricher.store.database import read_only
 
 
 class Installation:
@@ -23,6 +24,11 @@ class Installation:
     @classmethod
     def on_solr(cls, folder, solr, *settings, model=None):
         return cls(folder, 'catalogue = "solr"', f'solr.url = "{solr.settings().url}"', *settings, model=model)
+
+    def without_proposals(self):
+        """The ids of the books that were scored, but gave the model nothing to go on."""
+        with read_only(self.config.store_path) as store:
+            return {id for (id,) in store.execute("SELECT catalogue_id FROM books WHERE status = 'none' AND scored")}
 
     def enricher(self, *arguments, **options):
         return enricher("--config", self.path, *arguments, **options)

@@ -12,7 +12,7 @@ from enricher.config.clustering import ClusteringSettings
 from enricher.config.daemon import DaemonSettings, FolderSettings, MetricsSettings, StagingSettings
 from enricher.config.marc import MarcSettings
 from enricher.config.review import ApiSettings, ExportSettings, ReviewSettings
-from enricher.config.section import Location, Section
+from enricher.config.section import Location, Section, empty_table
 from enricher.config.solr import SolrSettings
 from enricher.config.targets import ClassesSettings, SubjectsSettings
 from enricher.config.training import TrainingSettings
@@ -29,20 +29,19 @@ class Config(Section):
     )
     state: Location = Field(default=Path("state"), description="The folder of the store and the models.")
 
-    # An absent table is validated as an empty one, so that its default paths start at the file's folder too.
-    subjects: SubjectsSettings = Field(default_factory=dict)
-    classes: ClassesSettings = Field(default_factory=dict)
-    folder: FolderSettings = Field(default_factory=dict)
-    solr: SolrSettings = Field(default_factory=dict)
-    marc: MarcSettings = Field(default_factory=dict)
-    training: TrainingSettings = Field(default_factory=dict)
-    daemon: DaemonSettings = Field(default_factory=dict)
-    staging: StagingSettings = Field(default_factory=dict)
-    clustering: ClusteringSettings = Field(default_factory=dict)
-    review: ReviewSettings = Field(default_factory=dict)
-    export: ExportSettings = Field(default_factory=dict)
-    api: ApiSettings = Field(default_factory=dict)
-    metrics: MetricsSettings = Field(default_factory=dict)
+    subjects: SubjectsSettings = Field(default_factory=empty_table)
+    classes: ClassesSettings = Field(default_factory=empty_table)
+    folder: FolderSettings = Field(default_factory=empty_table)
+    solr: SolrSettings = Field(default_factory=empty_table)
+    marc: MarcSettings = Field(default_factory=empty_table)
+    training: TrainingSettings = Field(default_factory=empty_table)
+    daemon: DaemonSettings = Field(default_factory=empty_table)
+    staging: StagingSettings = Field(default_factory=empty_table)
+    clustering: ClusteringSettings = Field(default_factory=empty_table)
+    review: ReviewSettings = Field(default_factory=empty_table)
+    export: ExportSettings = Field(default_factory=empty_table)
+    api: ApiSettings = Field(default_factory=empty_table)
+    metrics: MetricsSettings = Field(default_factory=empty_table)
 
     def target(self, target: Target) -> SubjectsSettings:
         return self.subjects if target == "subjects" else self.classes

@@ -1,7 +1,7 @@
 """What all sections of the configuration share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
 
@@ -19,3 +19,8 @@ class Section(BaseModel):
     """A table of config.toml. Its docstring and each setting's `description` become the file's comments."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True, defer_build=True)
+
+
+def empty_table() -> Any:
+    """An absent table is validated as an empty one, so that its default paths start at the file's folder too."""
+    return {}

@@ -42,7 +42,7 @@ def with_accepted(record: Record, additions: Iterable[Addition], settings: MarcS
 def own_field(target: Target, label: Label, settings: MarcSettings) -> Field:
     """A label in the form that is read back as the library's own."""
     spec = FieldSpec.parse(settings.own(target)[0])
-    first, second = spec.indicators
+    first, second = spec.indicators[0], spec.indicators[1]
     if second == "*" and spec.source and spec.tag.startswith("6"):
         second = "7"  # "the source is in $2"
     codes = spec.codes.replace("0", "") or "a"

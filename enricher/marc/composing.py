@@ -14,7 +14,7 @@ _NOTE = 2_400  # characters that fit an ISO 2709 field, however many bytes each 
 
 
 def record_of(book: Book, settings: MarcSettings) -> Record:
-    """Read with the same settings, the record gives the book again, but for its full text and ISBD punctuation."""
+    """Read with the same settings, the record gives the book again, but for full text, line breaks and ISBD marks."""
     year = book.year if len(book.year) == 4 else "uuuu"
     language = _CODES.get(book.language, book.language if len(book.language) == 3 else "und")
     form = f"{'o' if book.electronic else ' '}{_NATURES.get(book.type, ' ')}    {int(book.type == 'conference')}"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
 
-from enricher.book import TARGETS, Book
+from enricher.book import FIELDS, TARGETS, Book
 from enricher.config.marc import FieldSpec, MarcSettings
 from enricher.marc.description import is_ebook, language_of, type_of, year_of
 from enricher.marc.provenance import links, machine_links, our_links
@@ -14,19 +14,7 @@ from enricher.marc.record import SUBFIELD, Record, RecordError, composed, subfie
 from enricher.readers.files import TEXT_LIMIT
 
 # The library's own come first: a field that is one of them is nothing else.
-_KEYS = (
-    *TARGETS,
-    "title",
-    "contents",
-    "abstract",
-    "authors",
-    "publisher",
-    "series",
-    "isbn",
-    "keywords",
-    "lcc",
-    "packages",
-)
+_KEYS = (*TARGETS, *(key for key in FIELDS if key in MarcSettings.model_fields))
 _NON_SORT = re.compile(r"[\x98\x9c]|<<(\w[^<>]{0,19})>>|¬(\w[^¬]{0,19})¬")
 _LEFT_OVER_MARC8 = re.compile("\x1b[$(),bgps-][\x1b -~]*")
 _CONTROL = re.compile("[\x00-\x1e\x7f-\xa0]")
@@ -44,7 +32,7 @@ def _rules(settings: MarcSettings) -> dict[str, list[tuple[str, FieldSpec]]]:
 
 def matches(spec: FieldSpec, value: str) -> bool:
     """Whether a field with the right tag has the indicators and the $2 too."""
-    first, second = spec.indicators
+    first, second = spec.indicators[0], spec.indicators[1]
     if (first != "*" and first != value[:1]) or (second != "*" and second != value[1:2]):
         return False
     return not spec.source or any(
@@ -101,7 +89,8 @@ def _title(spec: FieldSpec, value: str) -> str:
     title = ""
     for code, text in subfields(plain(value)):
         if code in spec.codes and (text := _trimmed(text)):
-            title += text if not title else f" : {text}" if code == "b" else f"{'' if title[-1] == '.' else '.'} {text}"
+            separator = " : " if code == "b" else " " if title.endswith(".") else ". "
+            title = f"{title}{separator}{text}" if title else text
     return title
 
 

@@ -31,8 +31,8 @@ def read_books(path: Path, settings: "MarcSettings") -> Iterator[Book | SetAside
 
     if (kind not in (".tsv", ".csv") or not head) and (records := records_in(path, head, chunks)) is not None:
         yield from (record if isinstance(record, SetAside) else to_book(record, settings) for record in records)
-    elif header := tables.find_header(path, head, corpora.COLUMNS):
-        yield from corpora.table(path, chunks, header)
+    elif tables.has_header(path, head, corpora.COLUMNS):
+        yield from corpora.table(path, chunks)
     elif kind == ".tsv" or re.search(rb"\t<?https?://", head):
         yield from corpora.annif_tsv(path, chunks)
     elif kind == ".csv":

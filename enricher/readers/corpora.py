@@ -31,8 +31,8 @@ def annif_tsv(path: Path, chunks: Iterable[bytes]) -> Iterator[Book | SetAside]:
             yield SetAside(f"{path}, line {number}", "no tab stands between the text and its subjects")
 
 
-def table(path: Path, chunks: Iterable[bytes], header: tuple[int, str]) -> Iterator[Book | SetAside]:
-    for number, row in rows(path, chunks, header):
+def table(path: Path, chunks: Iterable[bytes]) -> Iterator[Book | SetAside]:
+    for number, row in rows(path, chunks, COLUMNS):
         yield SetAside(f"{path}, line {number}", row) if isinstance(row, str) else _book(path, number, row)
 
 

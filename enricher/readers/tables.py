@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -37,28 +37,33 @@ def column_name(cell: str) -> str:
     return re.sub(r"[\s_]+", "_", cell.strip().strip('"').strip().lower())
 
 
-def find_header(path: Path, head: bytes, names: str) -> tuple[int, str] | None:
-    """The number of lines above the header, and its delimiter. The pattern `names` matches the known columns.
+def _header(path: Path, texts: Iterable[str], known: str) -> tuple[int, str, str] | None:
+    """The header's line number, text and delimiter. The pattern `known` matches the columns that are read.
 
     One known name alone may be a heading or a title, except in the first line of a CSV file.
     """
-    for above, line in enumerate(re.split(rb"\r*\n|\r", head[: 2**16])[:_ROWS_ABOVE_HEADER]):
-        text = line.decode(errors="replace")
+    filled = ((number, text) for number, text in enumerate(texts, 1) if text.strip())
+    for above, (number, text) in enumerate(islice(filled, _ROWS_ABOVE_HEADER)):
         delimiter = max(",;\t|", key=text.count)
-        known = sum(re.fullmatch(names, column_name(cell)) is not None for cell in text.split(delimiter))
-        if known > 1 or (known and not above and kind_by_name(path) == ".csv"):
-            return above, delimiter
+        found = sum(re.fullmatch(known, column_name(cell)) is not None for cell in text.split(delimiter))
+        if found > 1 or (found and not above and kind_by_name(path) == ".csv"):
+            return number, text, delimiter
     return None
 
 
-def rows(path: Path, chunks: Iterable[bytes], header: tuple[int, str]) -> Iterator[tuple[int, dict[str, str] | str]]:
+def has_header(path: Path, head: bytes, known: str) -> bool:
+    return _header(path, text_lines(path, [head]), known) is not None
+
+
+def rows(path: Path, chunks: Iterable[bytes], known: str) -> Iterator[tuple[int, dict[str, str] | str]]:
     """Each row's line number, and its cells by column name or what is wrong with it."""
-    above, delimiter = header
     csv.field_size_limit(RECORD_LIMIT)
     texts = text_lines(path, chunks)
-    number, first = next(islice(dropwhile(lambda line: not line[1].strip(), enumerate(texts, 1)), above, None))
+    if not (header := _header(path, texts, known)):
+        raise InputError(f"{path} has no header row")
+    number, first, delimiter = header
     options: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": True}
-    names = [column_name(cell) for cell in next(csv.reader([first.rstrip().replace("\r", " ")], **options))]
+    names = [column_name(cell) for cell in next(csv.reader([re.sub("[\r\n]", " ", first)], **options))]
     if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
         raise InputError(f"{path}, line {number}: more than one column is named {repeated[0]!r}")
     reader = csv.reader(texts, strict=True, **options)

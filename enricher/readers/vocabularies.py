@@ -10,10 +10,11 @@ from enricher.book import Target
 from enricher.errors import InputError
 from enricher.readers.files import NOT_UTF8, kind_by_name, opened
 from enricher.readers.names import Names, display_language, label_of, tidy
-from enricher.readers.tables import find_header, is_utf8, rows, text_lines, tsv_cells
+from enricher.readers.tables import has_header, is_utf8, rows, text_lines, tsv_cells
 from enricher.vocabulary import Label, Vocabulary, split_class_line
 
 _SKOS_NAMES = (".ttl", ".nt", ".n3", ".rdf", ".xml", ".owl", ".skos", ".jsonld", ".json")
+_COLUMNS = r"uri|notation|label(_\S+)?"
 _URI = re.compile(r"<([^\s<>]+)>|((?:https?://|urn:)\S+)")
 
 
@@ -25,8 +26,8 @@ def read_vocabulary(path: Path, target: Target, language: str = "") -> Vocabular
         from enricher.readers.skos import skos_labels
 
         labels = skos_labels(path, head, b"".join(chunks), language)
-    elif header := find_header(path, head, r"uri|notation|label(_\S+)?"):
-        labels = _table(path, chunks, header, language)
+    elif has_header(path, head, _COLUMNS):
+        labels = _table(path, chunks, language)
     else:
         labels = _lines(path, chunks, target)
     if not labels:
@@ -45,9 +46,9 @@ def _merged(labels: Iterable[Label]) -> Iterable[Label]:
     return merged.values()
 
 
-def _table(path: Path, chunks: Iterable[bytes], header: tuple[int, str], language: str) -> list[Label]:
+def _table(path: Path, chunks: Iterable[bytes], language: str) -> list[Label]:
     entries: list[tuple[Names, str, str]] = []
-    for number, row in rows(path, chunks, header):
+    for number, row in rows(path, chunks, _COLUMNS):
         if isinstance(row, str):
             raise InputError(f"{path}, line {number}: {row}")
         names = [(key[6:], name) for key, name in row.items() if name and key.partition("_")[0] == "label"]

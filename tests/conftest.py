@@ -30,7 +30,7 @@ def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if skipped := reporter and reporter.stats.get("skipped"):
         causes = {f"{report.fspath} ({report.longrepr[2].removeprefix('Skipped: ')})" for report in skipped}
-        reporter.write_line(f"{len(skipped)} tests did not run: {'; '.join(sorted(causes))}", yellow=True)
+        reporter.write_line(f"Tests that did not run ({len(skipped)}): {'; '.join(sorted(causes))}", yellow=True)
 
 
 @pytest.fixture(scope="session")

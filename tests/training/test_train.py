@@ -70,6 +70,7 @@ def test_a_bad_line_is_set_aside_and_the_rest_learned(cli, tmp_path):
         (BOOKS, ["--fields", "title,subjects"], 2, "'subjects' is not one of"),
         (BOOKS, ["--set", "passes=3"], 2, "SCORER.PARAMETER=VALUE"),
         (BOOKS, ["--set", "bookgraph.colour=red"], 1, "colour"),
+        (BOOKS, ["--set", "ensemble.extra_members=[thesis-knn, lexical]"], 1, "extra_members are among"),
         (BOOKS, ["--force"], 2, "does not go with --model"),
     ],
 )

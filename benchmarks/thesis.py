@@ -48,7 +48,8 @@ SETTINGS = {
         vocabularies=False,
     ),
     "fixed": Setting("All books, fixed threshold", list, ("thesis-graph",), ("thesis-graph.dynamic=false",)),
-    "all": Setting("All books", list),
+    "graph": Setting("All books", list, ("thesis-graph",)),
+    "vectors": Setting("All books", list, ("thesis-knn", "thesis-net")),
 }
 
 
@@ -56,7 +57,7 @@ SETTINGS = {
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("settings", nargs=-1, type=click.Choice(list(SETTINGS)), metavar="[SETTING]...")
 def main(data, settings):
-    """Print a table in Markdown. DATA holds tibsid/. The SETTINGs are contents, reduced, fixed and all."""
+    """Print a table in Markdown. DATA holds tibsid/. The SETTINGs are contents, reduced, fixed, graph and vectors."""
     train, dev = (records.read(data / "tibsid" / f"{split}.jsonl.xz") for split in ("train", "dev"))
     click.echo("| Setting | Target | Test books | Scorer | Coverage | nDCG@5 |\n|---|---|---|---|---|---|")
     for name in settings or SETTINGS:

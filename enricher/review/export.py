@@ -20,7 +20,7 @@ from enricher.review.accepted import AcceptedBook, accepted_books
 from enricher.store.database import Store
 from enricher.store.queue import package_names
 
-_ALTERED = "its record would not come back unchanged from this format, as when MARCXML meets a control character"
+_ALTERED = "this format would alter its record. If that has a control character, which MARCXML lacks, use ISO 2709"
 
 
 @dataclass

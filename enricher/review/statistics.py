@@ -37,7 +37,9 @@ class Band(NamedTuple):
 
 class LabelRecord(NamedTuple):
     id: int
+    target: Target
     name: str
+    notation: str
     graded: int
     accepted: int
     too_broad: int

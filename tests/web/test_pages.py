@@ -126,8 +126,8 @@ def test_evidence_is_marked_as_whole_words_and_record_text_stays_text(desk):
         abstract="İ: Solid FUEL CELLS, not biofuel cells.",
     )
     evidence = {
-        "<u>Cells</u>": Evidence("fuel cells", facts=(("authors", book.authors[0]),), similar=(0,)),
-        "Fuel": Evidence(words=("Solid fuel", "<b>")),
+        "<u>Cells</u>": Evidence("fuel cells", ("Fuel cells",), facts=(("authors", book.authors[0]),), similar=(0,)),
+        "Fuel": Evidence(words=("Solid fuel", "Solid", "<b>")),
     }
     similar = (SimilarBook("old", "<em>Older</em>"),)
     desk.propose(book, {"<u>Cells</u>": 0.9, "Fuel": 0.4}, package="<s>", evidence=evidence, similar=similar)
@@ -135,7 +135,11 @@ def test_evidence_is_marked_as_whole_words_and_record_text_stays_text(desk):
 
     page = page_of(ida.get("/books/by-id", query_string={"id": book.id}))
     marks = [(mark.text, mark.get("data-for")) for mark in page.xpath("//p[@class='prose']/mark")]
-    assert marks == [("Solid ", "2"), ("FUEL", "1 2"), (" CELLS", "1")]
+    assert marks == [("Solid", "2"), (" ", "2"), ("FUEL", "1 2"), (" CELLS", "1")]
+    assert [" ".join(why.text_content().split()) for why in page.find_class("why")] == [
+        "Named fuel cells Author <i>Kahl</i>, Ida As in <em>Older</em>",
+        "Words Solid fuel, <b>",
+    ]
     assert page.xpath("//p[@class='authors']/mark/text()") == ["<i>Kahl</i>, Ida"]
     assert page.xpath("//a[@target]/@href") == ["https://example.org/x%2F1%20%26%202", "https://example.org/old"]
     before = [ida.get(path).text for path in PAGES]

@@ -16,7 +16,7 @@ from enricher.review.sheet import Line, Sheet, book_number, read_sheet
 from enricher.store.actions import Grade
 from enricher.store.labels import label_ids
 from enricher.store.queue import RowId
-from enricher.suggestions import Cut
+from enricher.suggestions import Cut, Evidence
 from enricher.vocabulary import Label
 from enricher.web import forms
 from enricher.web.language import _, _n
@@ -43,6 +43,17 @@ class Row(msgspec.Struct, array_like=True):
 @pages.app_template_global()
 def row_name(target: Target, line: Line) -> str:
     return msgspec.json.encode(Row(target, line.label.key, line.score, line.decided and line.decided.action)).decode()
+
+
+@pages.app_template_filter()
+def further_words(evidence: Evidence) -> list[str]:
+    """Without those that a longer phrase, or the label's own name, says already."""
+    padded = [f" {phrase.lower()} " for phrase in evidence.words]
+    return [
+        phrase
+        for phrase, own in zip(evidence.words, padded, strict=True)
+        if own not in f" {evidence.named.lower()} " and not any(own in other and own != other for other in padded)
+    ]
 
 
 @pages.get("/books/by-id")

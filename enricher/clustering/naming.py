@@ -6,13 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from enricher.arrays import Array, Rows
+from enricher.arrays import Array, Rows, offsets_of, spans
 from enricher.book import Book
 from enricher.clustering.words import text_of, words_in
 from enricher.vocabulary import Vocabulary
 
 WORDS, HEADINGS = 4, 3  # in a name
 LONGEST_HEADING = 60
+_SAMPLE = 120  # books of a group whose keywords and words are read
 _RARE = 0.005  # a share of the other books that is as good as none
 _USUAL = 0.08  # the share of a group's books that a keyword needs to stand for it
 
@@ -20,8 +21,17 @@ _USUAL = 0.08  # the share of a group's books that a keyword needs to stand for 
 def names_of(books: Sequence[Book], groups: Array, headings: tuple[Rows, Vocabulary] | None) -> list[str]:
     """By predicted headings, else by the books' keywords, else by single words."""
     ways = [_by_headings(*headings, groups)] if headings else []
-    ways += [_by_keywords(books, groups), _by_words(books, groups)]
+    sample = _sample(groups)
+    sampled = [books[at] for at in sample]
+    ways += [_by_keywords(sampled, groups[sample]), _by_words(sampled, groups[sample])]
     return [next(filter(None, names), "") for names in zip(*ways, strict=True)]
+
+
+def _sample(groups: Array) -> Array:
+    shuffled = np.random.default_rng(0).permutation(len(groups))
+    by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
+    sizes = np.bincount(groups)
+    return np.sort(by_group[spans(offsets_of(sizes)[:-1], sizes.clip(max=_SAMPLE))])
 
 
 def _by_headings(predicted: Rows, vocabulary: Vocabulary, groups: Array) -> list[str]:

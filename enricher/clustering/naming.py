@@ -43,7 +43,7 @@ def _by_keywords(books: Sequence[Book], groups: Array) -> list[str]:
     # "Geometry, algebraic" and "Algebraic geometry." are one keyword.
     written = dict.fromkeys(keyword for book in books for keyword in book.keywords)
     keys = {keyword: frozenset(re.findall(r"[\w+#]+", keyword.lower())) for keyword in filter(_readable, written)}
-    spelling = {key: keyword.strip(". ") for keyword, key in keys.items()}
+    spelling = {key: keyword.rstrip(".").strip() for keyword, key in keys.items()}
     number = {key: at for at, key in enumerate(spelling)}
     keywords = Rows.of(sorted({number[keys[own]] for own in book.keywords if own in keys}) for book in books)
     found = _telling(keywords, groups, list(spelling.values()), HEADINGS, _USUAL)

@@ -61,8 +61,8 @@ def _online_records(bench):
 
 def _accept_likely_labels(config):
     with closing(Store(config.store_path)) as store:
-        waiting = stretch(store.connection, Selection(), 0, _RECORDS)
+        waiting, _ = stretch(store.connection, Selection(), 0, _RECORDS)
         for start in range(0, len(waiting), BOOKS_AT_ONCE):
             with store.transaction() as connection:
                 accept_above(connection, "benchmark", waiting[start : start + BOOKS_AT_ONCE], TARGETS, 5, finish=True)
-        return len(stretch(store.connection, Selection(status="accepted"), 0, _RECORDS))
+        return stretch(store.connection, Selection(status="accepted"), 0, 0)[1]

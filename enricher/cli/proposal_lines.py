@@ -28,7 +28,7 @@ def as_json(book: Book, lists: Mapping[Target, Proposals]) -> bytes:
                 item.label.notation or None,
                 item.label.name,
                 item.score,
-                item.evidence and _evidence(item, own.similar),
+                _evidence(item, own.similar) if item.evidence else None,
             )
             for item in own.items
         ]

@@ -103,7 +103,7 @@ def _read_manifest(folder: Path) -> _Manifest:
 
 def _checksum(path: Path) -> str:
     with path.open("rb") as file:
-        return hashlib.file_digest(file, xxh3_64).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxh3_64).hexdigest()
 
 
 def _damaged(folder: Path, detail: str) -> ModelError:

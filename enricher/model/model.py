@@ -56,17 +56,17 @@ class Model:
     def load(cls, path: Path) -> "Model":
         path = path.resolve()  # a link may be switched meanwhile
         contents = folder.read(path)
-        *shared, labels = folder.restore(path, [contents[key] for key in _Stored._fields], _Stored)
+        stored = folder.restore(path, [contents[key] for key in _Stored._fields], _Stored)
         vocabularies = {
             target: Vocabulary(target, msgspec.json.decode(text.data, type=list[Label]))
-            for target, text in labels.items()
+            for target, text in stored.labels.items()
         }
         scorers: dict[str, Any] = {
             name: folder.restore(path, part, scorer_class(name)) for name, part in contents["scorers"].items()
         }
         if ENSEMBLE in scorers:
             scorers[ENSEMBLE] = scorers[ENSEMBLE].among(scorers)
-        return cls(*shared, vocabularies, scorers)
+        return cls(*stored[:-1], vocabularies, scorers)
 
     def save(self, path: Path) -> None:
         contents: dict[str, Any] = {key: getattr(self, key) for key in _Stored._fields if key != "labels"}
@@ -194,7 +194,7 @@ class Model:
 
     @cached_property
     def _titles(self) -> set[str]:
-        return {main_title(Book("", title=title)) for title in self.holdings.titles.all()}
+        return {main_title(Book("", title=title)) for title in self.holdings.titles.all()} - {""}
 
 
 def readable(books: Sequence[Book], fields: Collection[str]) -> list[Book]:

@@ -25,7 +25,7 @@ def _fold(scores: Array, width: int) -> Array:
 
 
 @kernel
-def offer(ids: Array, best: Array, count: int, candidate: int, score: float) -> int:
+def offer(ids: Array, best: Array, count: int, candidate: int, score: float | np.float32) -> int:
     """Insert into a list of `count` that is sorted by score, then by id. Return its new length."""
     at = min(count, len(ids) - 1)
     if count == len(ids) and (score < best[at] or (score == best[at] and candidate > ids[at])):

@@ -82,9 +82,9 @@ def _learn(lesson: Lesson, target: Target, parameters: GraphParameters) -> Graph
 
     def step(first: int) -> None:
         turns = order[first : first + _STEP], rates[first : first + _STEP]
-        settings = parameters.dropout, parameters.gold_weight, first
+        settings = parameters.dropout, parameters.gold_weight
         on_all_cores(
-            lambda shard: training.descend(edges, starts, bounds, shard, features, gold, rejected, *turns, *settings),
+            lambda shard: training.descend(edges, starts, bounds, shard, features, gold, rejected, *turns, *settings, first),
             range(CORES),
         )
 

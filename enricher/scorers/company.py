@@ -44,7 +44,8 @@ class Company(NamedTuple):
             )
             for given in self.frequencies
         )
-        return np.sqrt(np.concatenate([part for parts in heard for part in parts]))
+        measures: Array = np.sqrt(np.concatenate([part for parts in heard for part in parts]))
+        return measures
 
 
 @kernel

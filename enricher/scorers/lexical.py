@@ -70,7 +70,7 @@ def _learn(lesson: Lesson, target: Target) -> Names:
         gold.height,
         gold.height // CORES + 1,
     )
-    matches, rights, named = (np.sum(counts, axis=0, dtype=np.float32) for counts in zip(*parts, strict=True))
+    matches, rights, named = (np.array(counts, np.float32).sum(axis=0) for counts in zip(*parts, strict=True))
     # Each name counts once, so that what is usual is set by the many rare names, which need it.
     seen = np.maximum(matches, 1)
     usual = ((rights / seen).sum(axis=0) + 0.2) / ((matches > 0).sum(axis=0) + 1)

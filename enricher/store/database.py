@@ -26,6 +26,7 @@ class Store:
         self._local = threading.local()
         # SQLite's own waiting polls, so a busy daemon could keep a cataloguer out.
         self._turn = threading.Lock()
+        self._next = threading.Lock()  # held while waiting, so that whoever just wrote cannot go again first
         version = format_version(path) if path.exists() else 0
         if version < len(MIGRATIONS):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -52,9 +53,14 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
         """For writing: all of the block or nothing, and on the disk when it ends. Keep it short; do not nest it."""
-        with self._turn, explained(self.path), self.connection as connection:
-            connection.execute("BEGIN IMMEDIATE")
-            yield connection
+        with self._next:
+            self._turn.acquire()
+        try:
+            with explained(self.path), self.connection as connection:
+                connection.execute("BEGIN IMMEDIATE")
+                yield connection
+        finally:
+            self._turn.release()
 
     def close(self) -> None:
         """Close this thread's connection. Those of other threads end with them."""

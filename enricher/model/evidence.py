@@ -97,7 +97,7 @@ def _distinct_spans(telling: Array, origins: Array, offsets: Array) -> tuple[Arr
                     at += 1
                 if at < count:
                     spans[at, 0], spans[at, 1] = min(first, spans[at, 0]), max(last, spans[at, 1])
-                elif section != sections.EDITION and count - own < _MOST_PHRASES:
+                elif count - own < _MOST_PHRASES:
                     places[count, 0], places[count, 1], places[count, 2] = book, place, section
                     spans[count, 0], spans[count, 1] = first, last
                     count += 1
@@ -115,8 +115,10 @@ def _citations(chosen: Array, near: Array, gold: Rows) -> tuple[Array, Array]:
         times[:] = 0
         position = 0
         for other in near[book]:
-            if other < 0 or position == _MOST_SIMILAR:
+            if position == _MOST_SIMILAR or chosen[book, 0] < 0:
                 break
+            if other < 0 or other in shown[book, :position]:
+                continue
             labels = gold.ids[gold.offsets[other] : gold.offsets[other + 1]]
             wanted = len(labels) > 0 and position < _NEAREST
             for place in range(k):

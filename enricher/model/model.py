@@ -28,7 +28,7 @@ Barred = Mapping[Target, Collection[int]]
 NO_TEXT = "The record has no words, authors or class marks that the model knows."
 NO_MATCH = "Nothing in the record points to a label."
 _NONE_BARRED: Barred = MappingProxyType({})
-_SPARE = 80  # further labels to ask a scorer for, where some may be struck out
+_SPARE = 28  # further labels to ask a scorer for, where some may be struck out
 
 
 class _Stored(NamedTuple):

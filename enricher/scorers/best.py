@@ -44,17 +44,22 @@ def pick_best(scores: Array, floor: float, ids: Array, best: Array) -> int:
     The scores are folded into column maxima, which vectorises. The k-th highest maximum is a bar that only
     about k columns reach, and only those are searched.
     """
+    if len(ids) >= _NARROW:
+        above = np.flatnonzero(scores > floor)
+        above = above[np.argsort(-scores[above], kind="mergesort")][: len(ids)]
+        for place, at in enumerate(above):
+            ids[place], best[place] = at, scores[at]
+        return len(above)
     wide = _fold(scores, _WIDE)
+    narrow = _fold(wide, _NARROW)
     bar = np.float32(floor)
-    if len(ids) < _NARROW:
-        narrow = _fold(wide, _NARROW)
-        for own in narrow:
-            if own > bar:
-                reached = 0
-                for other in range(_NARROW):
-                    reached += narrow[other] >= own
-                if reached >= len(ids):
-                    bar = own
+    for own in narrow:
+        if own > bar:
+            reached = 0
+            for other in range(_NARROW):
+                reached += narrow[other] >= own
+            if reached >= len(ids):
+                bar = own
     count = 0
     for column in range(_WIDE):
         if wide[column] >= bar and wide[column] > floor:

@@ -13,20 +13,20 @@ from enricher.cores import CORES, kernel, on_all_cores
 from enricher.progress import tracked
 from enricher.scorers import bookgraph_training as training
 from enricher.scorers.best import offer, padded, pick_best
-from enricher.scorers.scorer import TELLING, Count, Grounds, Lesson, Parameters, Share
+from enricher.scorers.scorer import TELLING, Count, Examples, Grounds, Lesson, Parameters, Share
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 
+_FAINT = 0.2  # beside the strongest feature, a weaker one is not worth naming
 _STEP = 4096  # books between two looks at the progress bar
 
 
 class GraphParameters(Parameters, frozen=True):
-    edges: Count = 400  # at most, for one feature
-    passes: Count = 3
-    rate: Annotated[float, Meta(gt=0, le=1)] = 0.5
-    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.25
-    gold_weight: Annotated[float, Meta(gt=0)] = 2.0
-    weakest: Share = 0.04  # lighter edges are dropped
+    edges: Count = 600  # at most, for one feature
+    passes: Count = 2
+    rate: Annotated[float, Meta(gt=0, le=1)] = 0.4
+    gold_weight: Annotated[float, Meta(gt=0)] = 4.0
+    weakest: Share = 0.06  # lighter edges are dropped
 
 
 class Graph(NamedTuple):
@@ -43,6 +43,10 @@ class Graph(NamedTuple):
         asked = np.empty((features.height, 0), np.int32) if asked is None else asked
         return best, _add_up(self, features, *best, asked)
 
+    def telling(self, features: Rows, chosen: Array) -> Array:
+        """The features that add most to each chosen label, as `Grounds` has them."""
+        return _telling_features(self, features, chosen)
+
 
 @dataclass(frozen=True)
 class BookGraph:
@@ -52,7 +56,11 @@ class BookGraph:
 
     @classmethod
     def fit(cls, lesson: Lesson, parameters: GraphParameters) -> Self:
-        return cls({target: _learn(lesson, target, parameters) for target in lesson.vocabularies})
+        graphs = {}
+        for target, vocabulary in lesson.vocabularies.items():
+            shape = lesson.analyser.width, len(vocabulary)
+            graphs[target] = learn(lesson.examples(target), *shape, parameters, f"Training bookgraph for {target}")
+        return cls(graphs)
 
     def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
         found = {target: graph.sums(batch.features, k)[0] for target, graph in self.graphs.items()}
@@ -60,35 +68,35 @@ class BookGraph:
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
         return {
-            target: Grounds(features=_telling_features(self.graphs[target], batch.features, suggestions.ids))
+            target: Grounds(features=self.graphs[target].telling(batch.quotable, suggestions.ids))
             for target, suggestions in chosen.items()
         }
 
 
 def likelihood(sums: Array) -> Array:
     """Roughly how often a label with this sum is right."""
-    share: Array = sums**2 / (sums**2 + np.float32(1))
+    share: Array = sums**3 / (sums**3 + np.float32(2.2))
     return share
 
 
-def _learn(lesson: Lesson, target: Target, parameters: GraphParameters) -> Graph:
-    features, gold, rejected, books = lesson.examples(target)
-    labels = len(lesson.vocabularies[target])
-    edges = training.link(features, gold, lesson.analyser.width, labels, parameters.edges)
+def learn(examples: Examples, width: int, labels: int, parameters: GraphParameters, step_name: str) -> Graph:
+    features, gold, rejected = examples
+    edges = training.link(features, gold, width, labels, parameters.edges)
     bounds, starts = training.shards(edges, features, labels, CORES)
     shuffler = np.random.default_rng(0)
-    order = np.concatenate([shuffler.permutation(books) for _ in range(parameters.passes)])
+    order = np.concatenate([shuffler.permutation(np.flatnonzero(gold.lengths)) for _ in range(parameters.passes)])
     rates = parameters.rate * np.linspace(1, 0.05, len(order), dtype=np.float32)
 
     def step(first: int) -> None:
         turns = order[first : first + _STEP], rates[first : first + _STEP]
-        settings = parameters.dropout, parameters.gold_weight
         on_all_cores(
-            lambda shard: training.descend(edges, starts, bounds, shard, features, gold, rejected, *turns, *settings, first),
+            lambda shard: training.descend(
+                edges, starts, bounds, shard, features, gold, rejected, *turns, parameters.gold_weight
+            ),
             range(CORES),
         )
 
-    for first in tracked(range(0, len(order), _STEP), f"Training bookgraph for {target}"):
+    for first in tracked(range(0, len(order), _STEP), step_name):
         step(first)
     unit = max(float(edges.values.max(initial=0)), -float(edges.values.min(initial=0)), 1.0) / 127
     return Graph(*_packed(edges, unit, parameters.weakest), unit, labels)
@@ -108,14 +116,19 @@ def _packed(edges: Rows, unit: float, weakest: float) -> tuple[Array, Array]:
 
 
 @kernel
+def add_edges(graph: Graph, features: Rows, book: int, sums: Array) -> None:
+    offsets, edges = graph.offsets, graph.edges
+    for entry in range(features.offsets[book], features.offsets[book + 1]):
+        feature, value = features.ids[entry], np.float32(features.values[entry] * graph.unit)
+        for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
+            sums[np.uint64(edges[edge] & 0xFFFFFF)] += value * np.float32(edges[edge] >> 24)
+
+
+@kernel
 def _add_up(graph: Graph, features: Rows, ids: Array, best: Array, asked: Array) -> Array:
     sums, answers = np.zeros(padded(graph.labels), np.float32), np.empty(asked.shape, np.float32)
-    offsets, edges = graph.offsets, graph.edges
     for book in range(len(ids)):
-        for entry in range(features.offsets[book], features.offsets[book + 1]):
-            feature, value = features.ids[entry], np.float32(features.values[entry] * graph.unit)
-            for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
-                sums[np.uint64(edges[edge] & 0xFFFFFF)] += value * np.float32(edges[edge] >> 24)
+        add_edges(graph, features, book, sums)
         pick_best(sums, 0.0, ids[book], best[book])
         for place, label in enumerate(asked[book]):
             answers[book, place] = sums[label]
@@ -140,8 +153,11 @@ def _telling_features(graph: Graph, features: Rows, chosen: Array) -> Array:
                 place = places[np.uint64(edges[edge] & 0xFFFFFF)]
                 if place >= 0 and edges[edge] >> 24 > 0:
                     share = features.values[entry] * (edges[edge] >> 24)
-                    if counts[place] < TELLING or share > shares[place, TELLING - 1]:
+                    if share > (0 if counts[place] < TELLING else shares[place, TELLING - 1]):
                         counts[place] = offer(telling[book, place], shares[place], counts[place], entry, share)
-        for label in chosen[book]:
-            places[label] = -1
+        for place in range(k):
+            places[chosen[book, place]] = -1
+            for rank in range(1, counts[place]):
+                if shares[place, rank] < _FAINT * shares[place, 0]:
+                    telling[book, place, rank] = -1
     return telling

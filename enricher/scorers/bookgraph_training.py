@@ -4,9 +4,9 @@ import numpy as np
 
 from enricher.arrays import Array, Rows, offsets_of
 from enricher.cores import in_stretches, kernel
-from enricher.text.table import mixed
 
-BIAS = -1.05  # a label that no edge reaches lies just outside the margin, so training can pass it over
+# A wrong label's sum is to stay under the first, a right one's to reach the second. A label without edges is no fault.
+WRONG_SUM, RIGHT_SUM = 0.25, 2.25
 _REJECTION_WEIGHT = 3.0
 
 
@@ -98,9 +98,7 @@ def descend(
     rejected: Rows,
     order: Array,
     rates: Array,
-    dropout: float,
     gold_weight: float,
-    seed: int,
 ) -> None:
     """One step on the squared hinge loss for each book of `order`, for the labels of one shard."""
     labels, weights = edges.ids.view(np.uint32), edges.values
@@ -109,32 +107,28 @@ def descend(
     own_sums, own_steps = sums[low:high], steps[low:high]
     longest = np.max(features.offsets[order + 1] - features.offsets[order])
     firsts, stops, values = np.empty(longest, np.uint64), np.empty(longest, np.uint64), np.empty(longest, np.float32)
-    dropped = np.uint64(dropout * 65536)
     for turn, book in enumerate(order):
-        kept, length = 0, np.float32(0)
-        chance = mixed(mixed(seed + 1, 1), book)
-        for entry in range(features.offsets[book], features.offsets[book + 1]):
-            feature = features.ids[entry]
-            firsts[kept], stops[kept] = starts[feature, shard], starts[feature, shard + 1]
-            values[kept] = features.values[entry] / (1 - dropout)
-            keep = mixed(chance, feature) >> np.uint64(48) >= dropped
-            length += keep * values[kept] ** 2
-            kept += keep
-        for i in range(kept):
+        # All lookups first: they miss the cache, and so overlap.
+        first, count, length = features.offsets[book], features.offsets[book + 1] - features.offsets[book], 0.0
+        for i in range(count):
+            feature, values[i] = features.ids[first + i], features.values[first + i]
+            firsts[i], stops[i] = starts[feature, shard], starts[feature, shard + 1]
+            length += values[i] ** 2
+        for i in range(count):
             value = values[i]
             for edge in range(firsts[i], stops[i]):
                 sums[labels[edge]] += value * weights[edge]
         rate = np.float32(rates[turn] / max(length, 1.0))
         for label in range(len(own_sums)):
-            own_steps[label] = -rate * max(own_sums[label] + np.float32(BIAS + 1), np.float32(0))
+            own_steps[label] = -rate * max(own_sums[label] - np.float32(WRONG_SUM), np.float32(0))
         for label in rejected.ids[rejected.offsets[book] : rejected.offsets[book + 1]]:
             if low <= label < high:
-                steps[label] *= _REJECTION_WEIGHT
+                steps[label] = -rate * _REJECTION_WEIGHT * max(sums[label], 0)
         for label in gold.ids[gold.offsets[book] : gold.offsets[book + 1]]:
             if low <= label < high:
-                steps[label] = rate * gold_weight * max(1 - BIAS - sums[label], 0)
+                steps[label] = rate * gold_weight * max(RIGHT_SUM - sums[label], 0)
         own_sums[:] = 0
-        for i in range(kept):
+        for i in range(count):
             value = values[i]
             for edge in range(firsts[i], stops[i]):
                 weights[edge] += value * steps[labels[edge]]

@@ -12,15 +12,16 @@ from enricher.scorers import lexical_matching as matching
 from enricher.scorers.bookgraph import BookGraph, likelihood
 from enricher.scorers.embedding import Embedding
 from enricher.scorers.lexical import Lexical
+from enricher.scorers.name_words import NameWords
 from enricher.scorers.names import MEMBERS
 from enricher.scorers.neighbours import Neighbours
 from enricher.scorers.scorer import Scorer
-from enricher.suggestions import Suggestions
 from enricher.text import features
 from enricher.text.analyser import Batch
 
 # How many labels are taken from the graph and from each other member.
 _DEPTHS: dict[Target, tuple[int, int]] = {"subjects": (48, 24), "classes": (20, 12)}
+_SCANNED = 5000  # labels. Among more, the net only judges what others found: searching is slow and gains nothing
 _COUNTS = [
     *(matching.IN_KEYWORDS, matching.TITLE_PLACE, matching.IN_TEXT, matching.TEXT_PLACE, matching.SPELT),
     *(matching.RAREST_COUNT, matching.LENGTH, matching.RARITY, matching.MATCHES, matching.RIGHTS),
@@ -39,26 +40,23 @@ class Candidates(NamedTuple):
         return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
-def opinions_of(members: Mapping[str, Scorer], batch: Batch, k: int = 0) -> dict[str, dict[Target, Suggestions]]:
-    """The lists of all members but the graph, which is asked about them afterwards."""
-    k = max(k, *(others for _, others in _DEPTHS.values()))
-    return {name: member.score(batch, k) for name, member in members.items() if name != "bookgraph"}
-
-
 def gather(
-    members: Mapping[str, Scorer],
-    frequencies: Mapping[Target, Array],
-    batch: Batch,
-    lists: Mapping[str, Mapping[Target, Suggestions]],
+    members: Mapping[str, Scorer], frequencies: Mapping[Target, Array], batch: Batch
 ) -> dict[Target, Candidates]:
     graph, neighbours = cast(BookGraph, members["bookgraph"]), cast(Neighbours, members["neighbours"])
     lexical, embedding = cast(Lexical, members["lexical"]), cast(Embedding, members["embedding"])
+    name_words = cast(NameWords, members["name-words"])
+    asked_first = (name for name in members if name not in ("bookgraph", "embedding"))
+    lists = {name: members[name].score(batch, max(others for _, others in _DEPTHS.values())) for name in asked_first}
     nearest = batch.once(neighbours.nearest)
     of_books = [*np.log1p(_block_sizes(batch.features.offsets, batch.blocks)), *(view.scores[:, 0] for view in nearest)]
     gathered = {}
     for target, frequency in frequencies.items():
         own, others = _DEPTHS[target]
-        asked = np.hstack([found[target].ids[:, :others] for found in lists.values()])
+        offers = [found[target].ids[:, :others] for found in lists.values() if target in found]
+        if len(frequency) <= _SCANNED:
+            offers.append(embedding.best(batch, target, others).ids)
+        asked = np.hstack(offers)
         best, answers = graph.graphs[target].sums(batch.features, own, asked)
         offsets, labels, sums = union(np.hstack((best.ids, asked)), np.hstack((best.scores, answers)), len(frequency))
         rows = Rows(offsets, labels, sums)
@@ -88,6 +86,7 @@ def gather(
                 tops,
                 *(view[1:] for view in votes),
                 matches,
+                *(name_words.judge(batch, target, rows) if target in name_words.links else ()),
                 np.array(of_books).take(books, axis=1),
             ),
             dtype=np.float32,

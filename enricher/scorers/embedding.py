@@ -27,8 +27,8 @@ class EmbeddingParameters(Parameters, frozen=True):
     passes: Count = 4
     sample: Count = 1500  # labels drawn for one step, beside those of its books
     rate: Annotated[float, Meta(gt=0)] = 2.0
-    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.3
-    sharpness: Annotated[float, Meta(gt=0)] = 18.0  # turns a cosine into a logit
+    dropout: Annotated[float, Meta(ge=0, lt=1)] = 0.2
+    sharpness: Annotated[float, Meta(gt=0)] = 16.0  # turns a cosine into a logit
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,14 @@ class Embedding:
         return _hidden(self.vectors, self.scales, batch.features)
 
     def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        found = {}
-        for target, labels in self.labels.items():
-            ids, logits = Suggestions.blank(len(batch), max(k, _COMPARED))
-            _pick(batch.once(self.hidden) @ labels.T, self.sharpness, self.priors[target], ids, logits)
-            odds = np.exp(logits - logits[:, :1]) * (ids >= 0)
-            found[target] = Suggestions(ids[:, :k], (odds / odds[:, :_COMPARED].sum(1, keepdims=True).clip(1))[:, :k])
-        return found
+        return {target: self.best(batch, target, k) for target in self.labels}
+
+    def best(self, batch: Batch, target: Target, k: int) -> Suggestions:
+        ids, logits = Suggestions.blank(len(batch), max(k, _COMPARED))
+        _pick(batch.once(self.hidden) @ self.labels[target].T, self.sharpness, self.priors[target], ids, logits)
+        odds = np.exp(logits - logits[:, :1]) * (ids >= 0)
+        shares = odds / odds[:, :_COMPARED].sum(axis=1, keepdims=True).clip(1)
+        return Suggestions(ids[:, :k].copy(), shares[:, :k].copy())
 
     def judge(self, batch: Batch, target: Target, candidates: Rows) -> tuple[Array, Array]:
         """Each candidate's cosine, and its share among the book's candidates."""
@@ -68,7 +69,7 @@ class Embedding:
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
         return {
-            target: Grounds(_telling_features(self.vectors, self.scales, self.labels[target], batch.features, ids))
+            target: Grounds(_telling_features(self.vectors, self.scales, self.labels[target], batch.quotable, ids))
             for target, (ids, _) in chosen.items()
         }
 

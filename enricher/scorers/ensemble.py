@@ -14,8 +14,9 @@ from enricher.book import Target
 from enricher.cores import in_stretches, kernel
 from enricher.progress import tracked
 from enricher.scorers.best import offer
-from enricher.scorers.candidates import Candidates, gather, opinions_of, union
+from enricher.scorers.candidates import Candidates, gather, union
 from enricher.scorers.company import Company
+from enricher.scorers.embedding import Embedding
 from enricher.scorers.names import ENSEMBLE, MEMBERS, SCORERS
 from enricher.scorers.ranker import Ranker
 from enricher.scorers.scorer import Count, Explaining, Grounds, Lesson, Parameters, Scorer, Shelf
@@ -24,6 +25,7 @@ from enricher.text.analyser import Batch
 
 _FOLDS = 8
 _SHORTLIST = 24
+_USUAL_CANDIDATES = 48
 _SIFTER, _JUDGE = (32,), (96, 48)  # hidden layers
 
 
@@ -72,21 +74,24 @@ class Ensemble:
         shortlisted = [_shortlist(sifters, trial.company, trial.candidates) for trial in trials]
         for target in tracked(shelf.vocabularies, "Training the judging rankers"):
             found = ((own[target], trial.gold[target]) for own, trial in zip(shortlisted, trials, strict=True))
-            judges[target] = _fit_ranker(found, _JUDGE, passes=10)
+            judges[target] = _fit_ranker(found, _JUDGE, passes=6)
         return cls(parameters.members, _company(shelf), sifters, judges)
 
     def among(self, scorers: Mapping[str, Scorer]) -> Self:
         return replace(self, members={name: scorers[name] for name in self.member_names if name in scorers})
 
     def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        lists = opinions_of(self.members, batch, k)
-        candidates = gather(self.members, self.company.frequencies, batch, lists)
+        candidates = gather(self.members, self.company.frequencies, batch)
         found = {}
         for target, short in _shortlist(self.sifters, self.company, candidates).items():
-            found[target] = _ranked(self.judges[target], short, k)[0]
+            lists = [_ranked(self.judges[target], short, k)[0]]
+            # A longer list goes on with the other candidates, and then with the net's next labels, scored 0.
             if k > _SHORTLIST:
-                rest = _ranked(self.sifters[target], candidates[target], k)[0], lists["embedding"][target]
-                found[target] = _continued(found[target], *rest, len(self.company.frequencies[target]))
+                lists.append(_ranked(self.sifters[target], candidates[target], k)[0])
+            if k > _USUAL_CANDIDATES:
+                ids, scores = cast(Embedding, self.members["embedding"]).best(batch, target, k)
+                lists.append(Suggestions(ids, 0 * scores))
+            found[target] = _chained(lists, len(self.company.frequencies[target]))
         return found
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
@@ -127,7 +132,7 @@ def _trial(taught: Shelf, held: Shelf, fit_members: Callable[[Lesson], dict[str,
     def try_out(start: int, stop: int) -> _Trial:
         part = held.take(np.arange(start, stop))
         batch = lesson.analyser.analyse(part.books)
-        return _Trial(company, gather(members, company.frequencies, batch, opinions_of(members, batch)), part.gold)
+        return _Trial(company, gather(members, company.frequencies, batch), part.gold)
 
     return in_stretches(try_out, len(held.books))
 
@@ -176,11 +181,11 @@ def _ranked(ranker: Ranker, candidates: Candidates, k: int) -> tuple[Suggestions
     return Suggestions(np.append(candidates.labels, np.int32(-1))[positions], scores), positions
 
 
-def _continued(judged: Suggestions, sifted: Suggestions, embedded: Suggestions, labels: int) -> Suggestions:
-    """A list longer than the shortlist goes on with the other candidates, and then with the net's next labels at 0."""
-    k = judged.ids.shape[1]
-    ids = np.hstack((judged.ids, sifted.ids, embedded.ids))
-    rows = Rows(*union(ids, np.hstack((judged.scores, sifted.scores, 0 * embedded.scores)), labels))
+def _chained(lists: list[Suggestions], labels: int) -> Suggestions:
+    """The first list, filled up from the others."""
+    k = lists[0].ids.shape[1]
+    ids, scores = map(np.hstack, zip(*lists, strict=True))
+    rows = Rows(*union(ids, scores, labels))
     longer = Suggestions.blank(len(ids), ids.shape[1])
     filled = np.arange(ids.shape[1]) < rows.lengths[:, None]
     longer.ids[filled], longer.scores[filled] = rows.ids, rows.values

@@ -7,7 +7,6 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from enricher.arrays import Array, Rows
 from enricher.book import Book, Target
 from enricher.cores import CORES, in_stretches
 from enricher.scorers import lexical_matching as matching
@@ -15,8 +14,7 @@ from enricher.scorers.lexical_matching import Names
 from enricher.scorers.scorer import Grounds, Lesson, Parameters
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Analyser, Batch
-from enricher.text.lexicon import PART
-from enricher.text.sections import PROSE
+from enricher.text.atoms import atoms_of, by_rarest_atom, words_of
 
 _QUALIFIER = re.compile(r"\s*[(<][^)>]*[)>]")
 _CAPTION_PARTS = re.compile(r"[,;:]| - ")
@@ -80,27 +78,12 @@ def _learn(lesson: Lesson, target: Target) -> Names:
 
 
 def _indexed(analyser: Analyser, variants: list[tuple[int, str]], labels: int) -> Names:
-    found = analyser.analyse_all([Book("", title=text) for _, text in variants]).words
-    words = Rows(found.offsets[::PROSE], found.terms, found.forms).where((found.gaps != PART) & (found.terms >= 0))
+    words = words_of(analyser.analyse_all([Book("", title=text) for _, text in variants]))
     worded = np.flatnonzero(words.lengths)
     words = words.take(worded)
     own = np.array([label for label, _ in variants], np.int32)[worded]
-    atoms = _atoms(analyser, words)
-    by_atom = Rows(np.arange(len(own) + 1), atoms.ids[atoms.offsets[:-1]], np.ones(len(own), np.float32))
+    atoms = atoms_of(analyser.lexicon, words)
     blank = np.zeros((len(own), matching.NO_MATCH), np.float32)
     firsts = np.searchsorted(own, np.arange(labels + 1))
-    by_atom = by_atom.transposed(len(analyser.lexicon.uses))
+    by_atom = by_rarest_atom(atoms, len(analyser.lexicon.uses))
     return Names(own, firsts, words, atoms, by_atom, blank, blank, blank, np.zeros(labels, np.float32))
-
-
-def _atoms(analyser: Analyser, words: Rows) -> Rows:
-    uses, halves = analyser.lexicon.uses, analyser.lexicon.halves
-    names: Array = np.repeat(np.arange(words.height), words.lengths)
-    terms = words.ids
-    for _ in range(2):  # as deep as the lexicon takes a book's compounds apart
-        compound = halves[terms, 0] >= 0
-        names = np.concatenate((names[~compound], np.repeat(names[compound], 2)))
-        terms = np.concatenate((terms[~compound], halves[terms[compound]].ravel()))
-    order = np.lexsort((uses[terms], names))
-    rarity = np.log1p(uses.sum() / uses[terms[order]] / 100).astype(np.float32)
-    return Rows(np.searchsorted(names[order], np.arange(words.height + 1)), terms[order], rarity)

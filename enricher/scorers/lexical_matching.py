@@ -78,7 +78,9 @@ class _Page(NamedTuple):
 
 @kernel
 def _blank_page(words: Words, terms: int) -> _Page:
-    room = 1 + np.max(words.offsets[PROSE::PROSE] - words.offsets[:-1:PROSE])
+    room = 1
+    for first in range(0, len(words.offsets) - 1, PROSE):
+        room = max(room, 1 + words.offsets[first + PROSE] - words.offsets[first])
     links = np.zeros(terms, np.int32), np.zeros(room, np.int32)
     return _Page(links[0], links[1], np.zeros(room, np.uint8), np.zeros(room, np.uint8), np.zeros(room, np.int32))
 

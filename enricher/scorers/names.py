@@ -7,11 +7,12 @@ if TYPE_CHECKING:
     from enricher.scorers.scorer import Scorer
 
 ENSEMBLE = "ensemble"
-MEMBERS = ("bookgraph", "neighbours", "lexical", "embedding")
+MEMBERS = ("bookgraph", "neighbours", "lexical", "name-words", "embedding")
 SCORERS = {
     "bookgraph": "bookgraph.BookGraph",
     "neighbours": "neighbours.Neighbours",
     "lexical": "lexical.Lexical",
+    "name-words": "name_words.NameWords",
     "embedding": "embedding.Embedding",
     ENSEMBLE: "ensemble.Ensemble",
     "thesis-graph": "thesis_graph.ThesisGraph",

@@ -7,8 +7,9 @@ import numpy as np
 
 from enricher.arrays import Array
 
-_BATCH = 2048  # candidates
-_FEWEST_STEPS = 400
+_LARGEST_BATCH = 2048  # candidates
+_FEWEST_STEPS = 300
+_DECAY, _STRONGEST_DECAY = 80.0, 20.0
 
 
 class Ranker(NamedTuple):
@@ -27,7 +28,7 @@ class Ranker(NamedTuple):
         return logits
 
     @classmethod
-    def fit(cls, rows: Array, right: Array, hidden: tuple[int, ...], passes: int, decay: float = 1000) -> "Ranker":
+    def fit(cls, rows: Array, right: Array, hidden: tuple[int, ...], passes: int) -> "Ranker":
         """Minimise the log loss, which makes the output a probability. `rows` are inputs transposed, and used up."""
         import torch  # serving does without
 
@@ -44,9 +45,10 @@ class Ranker(NamedTuple):
         layers = [torch.nn.Linear(*sizes) for sizes in pairwise((rows.shape[1], *hidden, 1))]
         torch.nn.init.zeros_(layers[-1].weight)
         net = torch.nn.Sequential(*(part for layer in layers for part in (layer, torch.nn.ReLU())))[:-1]
-        steps = max(_FEWEST_STEPS, passes * len(truth) // _BATCH)
+        batch = min(_LARGEST_BATCH, passes * len(truth) // _FEWEST_STEPS + 8)
+        steps = max(_FEWEST_STEPS, passes * len(truth) // batch)
         # The fewer right candidates there are to learn from, the closer the net stays to the first guess.
-        weight_decay = min(20.0, decay / (1 + int(right.sum())))
+        weight_decay = min(_STRONGEST_DECAY, _DECAY / int(right.sum()) ** 0.5)
         optimiser = torch.optim.AdamW(
             [
                 {"params": [layer.weight for layer in layers]},
@@ -57,7 +59,7 @@ class Ranker(NamedTuple):
         )
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=steps, pct_start=0.1)
         for _ in range(steps):
-            chosen = torch.randint(len(truth), (min(_BATCH, 4 * len(truth)),))
+            chosen = torch.randint(len(truth), (batch,))
             logits = guess[chosen] + net(inputs.index_select(0, chosen))[:, 0]
             optimiser.zero_grad()
             torch.nn.functional.binary_cross_entropy_with_logits(logits, truth[chosen]).backward()  # type: ignore[no-untyped-call]

@@ -34,7 +34,6 @@ class Examples(NamedTuple):
     features: Rows
     gold: Rows
     rejected: Rows
-    taught: Array  # the rows that have gold
 
 
 class Shelf(NamedTuple):
@@ -83,7 +82,7 @@ class Lesson:
         rejected = self.rejected[target]
         rejected = rejected._replace(offsets=offsets_of(np.pad(rejected.lengths, (0, count))))
         features = Rows.joined([self.batch.features, names.batch.features])
-        return Examples(features, gold, rejected, np.flatnonzero(gold.lengths))
+        return Examples(features, gold, rejected)
 
 
 def _named(vocabulary: Vocabulary) -> tuple[list[Book], Array]:

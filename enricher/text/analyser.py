@@ -19,7 +19,7 @@ Result = TypeVar("Result")
 
 MOST_FEATURES = 3_000_000
 _PORTION = 256  # books
-_TOPICAL = np.isin(np.arange(features.BLOCKS), (features.SERIES, features.CONTEXT), invert=True)
+_TOPICAL = np.isin(np.arange(features.BLOCKS), (features.SERIES, features.VENDOR, features.EDITION), invert=True)
 
 
 class Source(NamedTuple):
@@ -48,6 +48,11 @@ class Batch:
         usable: Array = np.diff(offsets_of(_TOPICAL[self.blocks])[self.features.offsets]) > 0
         return usable
 
+    @property
+    def quotable(self) -> Rows:
+        """The features, with those at 0 that would tell a cataloguer nothing: year, language, type and ISBN."""
+        return self.features._replace(values=self.features.values * (self.blocks != features.EDITION))
+
     def once(self, work: Callable[["Batch"], Result]) -> Result:
         """What a scorer works out for scoring, it can use again for explaining."""
         key = (id(getattr(work, "__self__", None)), work.__qualname__)
@@ -61,6 +66,8 @@ class Analyser(NamedTuple):
     lexicon: Lexicon
     table: Table  # features are numbered from the commonest down
     idf: Array
+    block_weights: Array
+    slack: float
 
     @classmethod
     def fit(cls, books: Sequence[Book]) -> "Analyser":
@@ -73,8 +80,8 @@ class Analyser(NamedTuple):
         kept = tally.commonest(MOST_FEATURES), pairs.commonest(MOST_FEATURES, at_least=2)
         hashes, counts = map(np.concatenate, zip(*kept, strict=True))
         order = np.argsort(-counts, kind="stable")[:MOST_FEATURES]
-        idf = 1 + np.log((1 + len(books)) / (1 + counts[order]))
-        return cls(lexicon, Table.of(hashes[order]), idf.astype(np.float32))
+        idf = (1 + np.log((1 + len(books)) / (1 + counts[order]))) ** features.IDF_POWER
+        return cls(lexicon, Table.of(hashes[order]), idf.astype(np.float32), features.BLOCK_WEIGHTS, features.SLACK)
 
     @property
     def width(self) -> int:
@@ -89,7 +96,7 @@ class Analyser(NamedTuple):
         known = np.flatnonzero(ids >= 0)
         counts = Rows(np.searchsorted(known, found.offsets), ids[known], found.counts[known])
         blocks = found.blocks[known]
-        values = features.weigh(counts, blocks, self.idf, features.BLOCK_WEIGHTS, features.SLACK)
+        values = features.weigh(counts, blocks, self.idf, self.block_weights, self.slack)
         source = Source(tokens, found.origins.take(known, axis=0))
         return Batch(books, words, counts._replace(values=values), counts.values, blocks, source)
 

@@ -12,17 +12,18 @@ from enricher.text.sections import PROSE, SECTIONS
 from enricher.text.table import EMPTY_HASH, mixed
 from enricher.text.tokens import ADJOINING, NEW_VALUE, Tokens
 
-WORDS, PAIRS, TITLE, KEYWORD_WORDS, KEYWORDS, AUTHORS, LCC, SERIES, CONTEXT = range(9)
-BLOCKS = 9
-BLOCK_WEIGHTS = np.array([1.0, 0.55, 0.6, 0.4, 0.5, 0.4, 0.3, 0.3, 0.3], np.float32)
+WORDS, PAIRS, TITLE, KEYWORD_WORDS, KEYWORDS, AUTHORS, LCC, SERIES, VENDOR, EDITION = range(10)
+BLOCKS = 10
+BLOCK_WEIGHTS = np.array([1.0, 0.8, 0.6, 0.4, 0.5, 0.5, 0.4, 0.25, 0.2, 0.2], np.float32)
 # Added to a block's squared length, so that a block of a few commonplace features stays weak.
-SLACK = 60.0
+SLACK = 200.0
+IDF_POWER = 1.3
 
 # By section: the block of its words, how often each counts, and the block of its whole values.
 _NONE = -1
 _WORD_BLOCK = np.array([WORDS, KEYWORD_WORDS, WORDS, WORDS, SERIES])
 _EMPHASIS = np.array([3, 1, 1, 1, 1])
-_VALUE_BLOCK = np.array([TITLE, KEYWORDS, _NONE, _NONE, SERIES, AUTHORS, LCC, CONTEXT, CONTEXT, CONTEXT])
+_VALUE_BLOCK = np.array([TITLE, KEYWORDS, _NONE, _NONE, SERIES, AUTHORS, LCC, VENDOR, VENDOR, EDITION])
 
 
 class Occurrences(NamedTuple):
@@ -42,7 +43,7 @@ def occurrences(tokens: Tokens, words: Words) -> Occurrences:
 @kernel
 def _occurrences(words: Words, offsets: Array, hashes: Array, gaps: Array) -> tuple[Array, Array, Array, Array, Array]:
     books = (len(offsets) - 1) // SECTIONS
-    room = 3 * len(words.terms) + len(hashes)
+    room = 4 * len(words.terms) + len(hashes)
     keys, counts = np.empty(room, np.uint64), np.empty(room, np.uint8)
     blocks, origins = np.empty(room, np.uint8), np.empty((room, 2), np.int32)
     bounds = np.zeros(books + 1, np.int64)
@@ -63,6 +64,8 @@ def _occurrences(words: Words, offsets: Array, hashes: Array, gaps: Array) -> tu
                     count = note(count, block, key, times, token, token)
                     if section == sections.TITLE:
                         count = note(count, TITLE, key, 1, token, token)
+                        if words.gaps[entry] != PART:  # as written too: stems take "Bild" and "Bildung" for one
+                            count = note(count, TITLE, hashes[token], 1, token, token)
                     if block == WORDS and before >= 0 and words.gaps[entry] == ADJOINING:
                         count = note(count, PAIRS, mixed(key, before), times, before_token, token)
                 if words.gaps[entry] != PART:

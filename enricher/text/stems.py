@@ -59,7 +59,9 @@ def _respell(letters: Array, start: int, end: int, word: Array) -> int:
             if letter == _H and previous == _P:
                 word[length - 1] = previous = _F
                 continue
-            if (letter == _H and previous == _T) or (letter == previous and letter < 128 and not _VOWELS[letter]):
+            # A double letter stays where the stem needs it to be long enough: "cell", "cells", "Zelle".
+            double = letter == previous and letter < 128 and not _VOWELS[letter] and length >= SHORTEST_STEM
+            if double or (letter == _H and previous == _T):
                 continue
         word[length] = previous = letter
         length += 1

@@ -9,7 +9,7 @@ from enricher.text.stems import stems
 from enricher.text.tokens import tokenise
 
 
-def count_terms(texts: Sequence[str], stemmed: bool = True) -> tuple[Rows, list[str]]:
+def count_terms(texts: Sequence[str]) -> tuple[Rows, list[str]]:
     """How often each text has each term, stop words aside, and each term's most frequent spelling."""
     from scipy.sparse import csr_array
 
@@ -20,9 +20,7 @@ def count_terms(texts: Sequence[str], stemmed: bool = True) -> tuple[Rows, list[
     example = np.empty(len(forms), np.int64)
     example[form_of] = kept
     by_use = np.argsort(-uses, kind="stable")
-    _, commonest, term_by_use = np.unique(
-        (stems(tokens)[example] if stemmed else forms)[by_use], return_index=True, return_inverse=True
-    )
+    _, commonest, term_by_use = np.unique(stems(tokens)[example[by_use]], return_index=True, return_inverse=True)
     term_of = np.empty(len(forms), np.int32)
     term_of[by_use] = term_by_use
     offsets = np.searchsorted(kept, tokens.offsets)

@@ -64,6 +64,11 @@ def _stop_words() -> Table:
 
 
 @kernel
+def _digit(character: int) -> bool:
+    return 0x30 <= character <= 0x39
+
+
+@kernel
 def _split(characters: Array, bounds: Array, lower: Array) -> tuple[Array, Array, Array, Array, Array, Array]:
     room = len(characters) // 2 + len(bounds)
     letters = np.zeros(len(characters), np.uint16)
@@ -88,6 +93,9 @@ def _split(characters: Array, bounds: Array, lower: Array) -> tuple[Array, Array
                 letters[at] = lower[characters[at]]
                 value = mixed(value, letters[at])
                 at += 1
+                if at + 1 < stop and characters[at] == 0x2E and _digit(characters[at - 1]) & _digit(characters[at + 1]):
+                    letters[at], value = 0x2E, mixed(value, 0x2E)  # Industrie 4.0
+                    at += 1
             if at - start == 1:
                 while at < stop and (characters[at] == 0x2B or characters[at] == 0x23):  # C++, C#
                     letters[at] = characters[at]

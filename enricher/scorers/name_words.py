@@ -1,0 +1,130 @@
+"""A BookGraph that points to the words of labels' names instead of the labels.
+
+All books of "Lasertechnik" and "Laserdiode" teach it "Laser", and those of "Kunststoffschweißen" that "welding" means
+"Schweißen". So it finds "Laserschweißen" for an English book, though few books or none have that heading.
+Classes gain nothing from it: each has books enough.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from enricher.arrays import Array, Rows
+from enricher.book import Target
+from enricher.cores import kernel
+from enricher.scorers.best import offer, padded, pick_best
+from enricher.scorers.bookgraph import Graph, GraphParameters, add_edges, learn, likelihood
+from enricher.scorers.scorer import Count, Grounds, Lesson
+from enricher.suggestions import Suggestions
+from enricher.text.analyser import Batch
+from enricher.text.atoms import atoms_of, by_rarest_atom, words_of
+
+_LEADS = 32  # a book's likeliest atoms, whose labels are looked at
+
+
+class NameWordParameters(GraphParameters, frozen=True):
+    edges: Count = 300
+
+
+class _Links(NamedTuple):
+    graph: Graph
+    atoms: Rows  # of each label's first name
+    by_atom: Rows
+
+
+@dataclass(frozen=True)
+class NameWords:
+    Parameters: ClassVar = NameWordParameters
+
+    links: dict[Target, _Links]
+
+    @classmethod
+    def fit(cls, lesson: Lesson, parameters: NameWordParameters) -> Self:
+        return cls(
+            {target: _link(lesson, target, parameters) for target in lesson.vocabularies if target == "subjects"}
+        )
+
+    def sums(self, batch: Batch) -> dict[Target, Array]:
+        return {target: _sums(links.graph, batch.features) for target, links in self.links.items()}
+
+    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+        found = {}
+        for target, sums in batch.once(self.sums).items():
+            ids, weakest = Suggestions.blank(len(batch), k)
+            _search(self.links[target], sums, ids, weakest)
+            found[target] = Suggestions(ids, likelihood(weakest))
+        return found
+
+    def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
+        """What speaks for the rarest atom of each label."""
+        grounds = {}
+        for target in chosen.keys() & self.links.keys():
+            graph, atoms, _ = self.links[target]
+            ids = chosen[target].ids
+            rarest = np.where(ids >= 0, np.append(atoms.ids, np.int32(-1))[atoms.offsets[ids]], np.int32(-1))
+            # Labels may share that atom, and the graph tells of each only once.
+            last = rarest.shape[1] - 1 - (rarest[:, :, None] == rarest[:, None, ::-1]).argmax(axis=2)
+            grounds[target] = Grounds(np.take_along_axis(graph.telling(batch.quotable, rarest), last[:, :, None], 1))
+        return grounds
+
+    def judge(self, batch: Batch, target: Target, candidates: Rows) -> Array:
+        """For each candidate the lowest, highest and mean sum of its atoms."""
+        return _judge(self.links[target].atoms, batch.once(self.sums)[target], candidates)
+
+
+def _link(lesson: Lesson, target: Target, parameters: NameWordParameters) -> _Links:
+    names, labels = lesson.names[target], len(lesson.vocabularies[target])
+    named, firsts = np.unique(names.labels, return_index=True)
+    atoms = atoms_of(lesson.analyser.lexicon, words_of(names.batch).take(firsts))
+    terms, numbers = np.unique(atoms.ids, return_inverse=True)
+    atoms = Rows(atoms.offsets[np.searchsorted(named, np.arange(labels + 1))], numbers.astype(np.int32), atoms.values)
+    examples = lesson.examples(target)
+    gold = Rows.of_matrix((examples.gold.matrix(labels) @ atoms.matrix(len(terms))).tocsr())
+    nothing = Rows.of([()] * gold.height)  # a rejected label may have right words
+    shape = lesson.analyser.width, max(len(terms), 1)
+    graph = learn(
+        examples._replace(gold=gold, rejected=nothing), *shape, parameters, f"Training name-words for {target}"
+    )
+    return _Links(graph, atoms, by_rarest_atom(atoms, len(terms)))
+
+
+@kernel
+def _sums(graph: Graph, features: Rows) -> Array:
+    sums = np.zeros((len(features.offsets) - 1, padded(graph.labels)), np.float32)
+    for book in range(len(sums)):
+        add_edges(graph, features, book, sums[book])
+    return sums
+
+
+@kernel
+def _search(links: _Links, sums: Array, ids: Array, best: Array) -> None:
+    """A label is as likely as its least likely atom."""
+    leads, strengths = np.empty(_LEADS, np.int32), np.empty(_LEADS, np.float32)
+    offsets, atoms = links.atoms.offsets, links.atoms.ids
+    for book, own in enumerate(sums):
+        count, own_ids, own_best = 0, ids[book], best[book]
+        for lead in leads[: pick_best(own, 0.0, leads, strengths)]:
+            for at in range(links.by_atom.offsets[lead], links.by_atom.offsets[lead + 1]):
+                label, weakest = links.by_atom.ids[at], own[lead]
+                for atom in range(offsets[label] + 1, offsets[label + 1]):
+                    weakest = min(weakest, own[atoms[atom]])
+                if weakest > own_best[-1]:
+                    count = offer(own_ids, own_best, count, label, weakest)
+
+
+@kernel
+def _judge(atoms: Rows, sums: Array, candidates: Rows) -> Array:
+    measures = np.zeros((3, len(candidates.ids)), np.float32)
+    for book, own in enumerate(sums):
+        for at in range(candidates.offsets[book], candidates.offsets[book + 1]):
+            start, stop = atoms.offsets[candidates.ids[at]], atoms.offsets[candidates.ids[at] + 1]
+            lowest, highest, total, weight = 1e9, -1e9, 0.0, 0.0
+            for atom in range(start, stop):
+                value = own[atoms.ids[atom]]
+                lowest, highest = min(lowest, value), max(highest, value)
+                total, weight = total + value * atoms.values[atom], weight + atoms.values[atom]
+            if weight > 0:
+                measures[0, at], measures[1, at], measures[2, at] = lowest, highest, total / weight
+    return measures

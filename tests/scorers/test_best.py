@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+from enricher.scorers.best import padded, pick_best
+
+
+@pytest.mark.parametrize("count", [1, 50, 2048, 40_000])
+@pytest.mark.parametrize("k", [1, 20, 300])
+def test_picks_what_a_full_sort_would_with_ties_by_position(count, k):
+    scores = np.zeros(padded(count), np.float32)
+    scores[:count] = np.random.default_rng(count + k).normal(size=count).round(2)
+    ids, best = np.full(k, -1, np.int32), np.zeros(k, np.float32)
+
+    found = pick_best(scores, 0.0, ids, best)
+
+    expected = [position for position in np.argsort(-scores, kind="stable")[:k] if scores[position] > 0]
+    assert ids[:found].tolist() == expected
+    assert best[:found].tolist() == scores[expected].tolist()

@@ -47,8 +47,8 @@ def pick_best(scores: Array, floor: float, ids: Array, best: Array) -> int:
     if len(ids) >= _NARROW:
         above = np.flatnonzero(scores > floor)
         above = above[np.argsort(-scores[above], kind="mergesort")][: len(ids)]
-        for place, at in enumerate(above):
-            ids[place], best[place] = at, scores[at]
+        for place, position in enumerate(above):
+            ids[place], best[place] = position, scores[position]
         return len(above)
     wide = _fold(scores, _WIDE)
     narrow = _fold(wide, _NARROW)

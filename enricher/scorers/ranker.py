@@ -49,14 +49,8 @@ class Ranker(NamedTuple):
         steps = max(_FEWEST_STEPS, passes * len(truth) // batch)
         # The fewer right candidates there are to learn from, the closer the net stays to the first guess.
         weight_decay = min(_STRONGEST_DECAY, _DECAY / int(right.sum()) ** 0.5)
-        optimiser = torch.optim.AdamW(
-            [
-                {"params": [layer.weight for layer in layers]},
-                {"params": [layer.bias for layer in layers], "weight_decay": 0},
-            ],
-            weight_decay=weight_decay,
-            fused=True,
-        )
+        optimiser = torch.optim.AdamW([layer.weight for layer in layers], weight_decay=weight_decay, fused=True)
+        optimiser.add_param_group({"params": [layer.bias for layer in layers], "weight_decay": 0})
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.01, total_steps=steps, pct_start=0.1)
         for _ in range(steps):
             chosen = torch.randint(len(truth), (batch,))

@@ -39,9 +39,10 @@ def evidence_of(batch: Batch, holdings: Holdings, target: Target, chosen: Array,
     shown, cited = _citations(chosen, near, holdings.gold[target])
 
     evidence = [[Evidence() for _ in range(count)] for count in (chosen >= 0).sum(axis=1).tolist()]
-    for (book, place), name in zip(*_phrases(batch.source, named), strict=True):
+    found = named[:, :, 0] >= 0
+    for book, place, name in zip(*np.argwhere(found).T.tolist(), _spelt(batch.source, named[found]), strict=True):
         evidence[book][place].named = name
-    for (book, place, section), phrase in zip(places.tolist(), _spelt(batch.source, spans), strict=True):
+    for book, place, section, phrase in zip(*places.T.tolist(), _spelt(batch.source, spans), strict=True):
         own = evidence[book][place]
         if section in _FACTS:
             fact = _FACTS[section], _whole_value(batch.books[book], _FACTS[section], phrase)
@@ -49,15 +50,10 @@ def evidence_of(batch: Batch, holdings: Holdings, target: Target, chosen: Array,
                 own.facts += (fact,)
         elif phrase not in own.words:
             own.words += (phrase,)
-    for book, place, position in cited.tolist():
+    for book, place, position in zip(*cited.T.tolist(), strict=True):
         evidence[book][place].similar += (position,)
     similar = iter(map(SimilarBook, holdings.ids.take(shown[shown >= 0]), holdings.titles.take(shown[shown >= 0])))
     return evidence, [tuple(next(similar) for _ in range(count)) for count in (shown >= 0).sum(axis=1).tolist()]
-
-
-def _phrases(source: Source, named: Array) -> tuple[list[list[int]], list[str]]:
-    found = named[:, :, 0] >= 0
-    return np.argwhere(found).tolist(), _spelt(source, named[found])
 
 
 def _spelt(source: Source, spans: Array) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from enricher.arrays import Array
-from enricher.cores import kernel
+from enricher.cores import inner_kernel, kernel
 
 _WIDE, _NARROW = 2048, 256
 
@@ -24,7 +24,7 @@ def _fold(scores: Array, width: int) -> Array:
     return maxima
 
 
-@kernel
+@inner_kernel
 def offer(ids: Array, best: Array, count: int, candidate: int, score: float | np.float32) -> int:
     """Insert into a list of `count` that is sorted by score, then by id. Return its new length."""
     at = min(count, len(ids) - 1)

@@ -9,10 +9,11 @@ from msgspec import Meta
 
 from enricher.arrays import Array, Rows
 from enricher.book import Target
-from enricher.cores import CORES, kernel, on_all_cores
+from enricher.cores import CORES, inner_kernel, kernel, on_all_cores
 from enricher.progress import tracked
 from enricher.scorers import bookgraph_training as training
 from enricher.scorers.best import offer, padded, pick_best
+from enricher.scorers.prefetching import prefetch_rows
 from enricher.scorers.scorer import TELLING, Count, Examples, Grounds, Lesson, Parameters, Share
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
@@ -26,7 +27,7 @@ class GraphParameters(Parameters, frozen=True):
     passes: Count = 2
     rate: Annotated[float, Meta(gt=0, le=1)] = 0.4
     gold_weight: Annotated[float, Meta(gt=0)] = 4.0
-    weakest: Share = 0.06  # lighter edges are dropped
+    weakest: Share = 0.007  # an edge that adds less to its feature's average book is dropped
 
 
 class Graph(NamedTuple):
@@ -99,25 +100,32 @@ def learn(examples: Examples, width: int, labels: int, parameters: GraphParamete
     for first in tracked(range(0, len(order), _STEP), step_name):
         step(first)
     unit = max(float(edges.values.max(initial=0)), -float(edges.values.min(initial=0)), 1.0) / 127
-    return Graph(*_packed(edges, unit, parameters.weakest), unit, labels)
+    return Graph(*_packed(edges, features, unit, parameters.weakest), unit, labels)
 
 
 @kernel
-def _packed(edges: Rows, unit: float, weakest: float) -> tuple[Array, Array]:
+def _packed(edges: Rows, features: Rows, unit: float, weakest: float) -> tuple[Array, Array]:
+    """The edges worth keeping. A feature's positive ones come first, so that explaining can stop after them."""
+    totals, uses = np.zeros(len(edges.offsets) - 1, np.float32), np.zeros(len(edges.offsets) - 1, np.float32)
+    for entry, feature in enumerate(features.ids):
+        totals[feature] += features.values[entry]
+        uses[feature] += 1
     offsets, packed = np.zeros(len(edges.offsets), np.uint32), np.empty(len(edges.ids), np.int32)
     count = 0
     for feature in range(len(offsets) - 1):
-        for edge in range(edges.offsets[feature], edges.offsets[feature + 1]):
-            if abs(edges.values[edge]) >= weakest:
-                packed[count] = round(edges.values[edge] / unit) << 24 | edges.ids[edge]
-                count += 1
+        for sign in (1, -1):
+            for edge in range(edges.offsets[feature], edges.offsets[feature + 1]):
+                if sign * edges.values[edge] * totals[feature] > weakest * uses[feature]:
+                    packed[count] = round(edges.values[edge] / unit) << 24 | edges.ids[edge]
+                    count += 1
         offsets[feature + 1] = count
     return offsets, packed[:count].copy()
 
 
-@kernel
+@inner_kernel
 def add_edges(graph: Graph, features: Rows, book: int, sums: Array) -> None:
     offsets, edges = graph.offsets, graph.edges
+    prefetch_rows(offsets, edges, features, book)
     for entry in range(features.offsets[book], features.offsets[book + 1]):
         feature, value = features.ids[entry], np.float32(features.values[entry] * graph.unit)
         for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
@@ -142,22 +150,34 @@ def _telling_features(graph: Graph, features: Rows, chosen: Array) -> Array:
     telling = np.full((books, k, TELLING), -1, np.int32)
     shares, counts = np.empty((k, TELLING), np.float32), np.empty(k, np.int64)
     places = np.full(graph.labels + 1, -1, np.int16)  # the spare one takes NO_LABEL
-    offsets, edges = graph.offsets, graph.edges
+    hits = np.empty(k + 1, np.int32)
     for book in range(books):
-        counts[:] = 0
+        counts[:], shares[:] = 0, 0
         for place in range(k):
             places[chosen[book, place]] = place
-        for entry in range(features.offsets[book], features.offsets[book + 1]):
-            feature = features.ids[entry]
-            for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
-                place = places[np.uint64(edges[edge] & 0xFFFFFF)]
-                if place >= 0 and edges[edge] >> 24 > 0:
-                    share = features.values[entry] * (edges[edge] >> 24)
-                    if share > (0 if counts[place] < TELLING else shares[place, TELLING - 1]):
-                        counts[place] = offer(telling[book, place], shares[place], counts[place], entry, share)
+        _tell(graph, features, book, places, hits, telling[book], shares, counts)
         for place in range(k):
             places[chosen[book, place]] = -1
             for rank in range(1, counts[place]):
                 if shares[place, rank] < _FAINT * shares[place, 0]:
                     telling[book, place, rank] = -1
     return telling
+
+
+@inner_kernel
+def _tell(
+    graph: Graph, features: Rows, book: int, places: Array, hits: Array, telling: Array, shares: Array, counts: Array
+) -> None:
+    offsets, edges = graph.offsets, graph.edges
+    prefetch_rows(offsets, edges, features, book)
+    for entry in range(features.offsets[book], features.offsets[book + 1]):
+        feature, found = features.ids[entry], 0
+        for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
+            if edges[edge] < 0:
+                break
+            hits[np.uint64(found)] = edges[edge]
+            found += places[np.uint64(edges[edge] & 0xFFFFFF)] >= 0
+        for hit in hits[:found]:
+            place, share = places[hit & 0xFFFFFF], features.values[entry] * (hit >> 24)
+            if share > shares[place, TELLING - 1]:
+                counts[place] = offer(telling[place], shares[place], counts[place], entry, share)

@@ -14,10 +14,12 @@ from enricher.arrays import Array, Rows
 from enricher.book import Target
 from enricher.cores import kernel
 from enricher.scorers.best import offer, padded, pick_best
+from enricher.scorers.prefetching import prefetch_vector
 from enricher.scorers.scorer import TELLING, Count, Grounds, Lesson, Parameters
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 
+_AHEAD = 6  # vectors
 _COMPARED = 32  # a score is a label's share among this many
 
 
@@ -79,6 +81,7 @@ def _hidden(vectors: Array, scales: Array, features: Rows) -> Array:
     hidden = np.zeros((len(features.offsets) - 1, vectors.shape[1]), np.float32)
     for book, own in enumerate(hidden):
         for entry in range(features.offsets[book], features.offsets[book + 1]):
+            prefetch_vector(vectors, min(features.ids[min(entry + _AHEAD, len(features.ids) - 1)], len(scales) - 1))
             if features.ids[entry] < len(scales):
                 vector, weight = vectors[features.ids[entry]], features.values[entry] * scales[features.ids[entry]]
                 for i in range(len(own)):
@@ -104,6 +107,7 @@ def _judge(hidden: Array, labels: Array, priors: Array, sharpness: float, candid
         start, stop = candidates.offsets[book], candidates.offsets[book + 1]
         total = 1e-300
         for at in range(start, stop):
+            prefetch_vector(labels, candidates.ids[min(at + _AHEAD, len(cosines) - 1)])
             label, cosine = labels[candidates.ids[at]], np.float32(0)
             for i in range(len(own)):
                 cosine += own[i] * label[i]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enricher.arrays import Array, Rows
-from enricher.cores import kernel
+from enricher.cores import inner_kernel, kernel
 from enricher.scorers.best import offer
 from enricher.text.lexicon import PART, Words
 from enricher.text.sections import KEYWORDS, PROSE, SERIES, TITLE
@@ -85,7 +85,7 @@ def _blank_page(words: Words, terms: int) -> _Page:
     return _Page(links[0], links[1], np.zeros(room, np.uint8), np.zeros(room, np.uint8), np.zeros(room, np.int32))
 
 
-@kernel
+@inner_kernel
 def _turn_to(page: _Page, words: Words, book: int, previous: int) -> int:
     """Make `page` that of `book`. Entry `i` of the page is entry `base + i` of `words`; return `base`."""
     if previous >= 0:
@@ -105,10 +105,11 @@ def _turn_to(page: _Page, words: Words, book: int, previous: int) -> int:
     return int(base)
 
 
-@kernel
+@inner_kernel
 def _measure(names: Names, name: int, page: _Page, words: Words, book: int, base: int, out: Array) -> tuple[int, int]:
     """Fill `out` up to RIGHTS. Return the first and last entry of the best phrase, or of the rarest atom."""
-    out[:] = 0
+    for measure in range(MEASURES):
+        out[measure] = 0
     first_atom, stop_atom = names.atoms.offsets[name], names.atoms.offsets[name + 1]
     whole, in_title, in_keywords, anywhere = np.float32(0), np.float32(0), np.float32(0), np.float32(0)
     for atom in range(first_atom, stop_atom):
@@ -165,7 +166,7 @@ def _measure(names: Names, name: int, page: _Page, words: Words, book: int, base
     return span
 
 
-@kernel
+@inner_kernel
 def _covered(names: Names, page: _Page, words: Words, book: int, base: int, found: Array) -> int:
     """Put into `found` the names that have all their atoms in the book."""
     count = 0

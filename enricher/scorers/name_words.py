@@ -16,7 +16,7 @@ from enricher.book import Target
 from enricher.cores import kernel
 from enricher.scorers.best import offer, padded, pick_best
 from enricher.scorers.bookgraph import Graph, GraphParameters, add_edges, learn, likelihood
-from enricher.scorers.scorer import Count, Grounds, Lesson
+from enricher.scorers.scorer import Count, Grounds, Lesson, Share
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 from enricher.text.atoms import atoms_of, by_rarest_atom, words_of
@@ -26,6 +26,7 @@ _LEADS = 32  # a book's likeliest atoms, whose labels are looked at
 
 class NameWordParameters(GraphParameters, frozen=True):
     edges: Count = 300
+    weakest: Share = 0.01
 
 
 class _Links(NamedTuple):

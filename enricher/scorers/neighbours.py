@@ -10,6 +10,7 @@ from enricher.arrays import Array, Rows
 from enricher.book import Target
 from enricher.cores import kernel
 from enricher.scorers.best import padded, pick_best
+from enricher.scorers.prefetching import prefetch_rows
 from enricher.scorers.scorer import Count, Grounds, Lesson, Parameters
 from enricher.suggestions import Suggestions
 from enricher.text import features
@@ -131,6 +132,7 @@ def _search(index: Index, rows: Rows, query: int, ids: Array, best: Array) -> No
         values = rows.values[start:stop]
         bar = np.partition(values, len(values) - query)[-query] if len(values) > query else 0
         scale = index.unit / max(np.sum(values**2), 1e-12)
+        prefetch_rows(offsets, postings, rows, book)
         for entry in range(start, stop):
             if rows.values[entry] >= bar:
                 feature, value = rows.ids[entry], np.float32(rows.values[entry] * scale)

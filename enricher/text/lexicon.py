@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enricher.arrays import Array
-from enricher.cores import kernel
+from enricher.cores import inner_kernel, kernel
 from enricher.text.sections import PROSE, SECTIONS
 from enricher.text.stems import LONGEST, stem_hash, stems
 from enricher.text.table import Table, Tally, find
@@ -62,7 +62,7 @@ class Lexicon(NamedTuple):
         return Words(offsets, terms, gaps, tokens.hashes[origins].astype(np.uint16), origins)
 
 
-@kernel
+@inner_kernel
 def _split(
     letters: Array, start: int, end: int, own_uses: int, slots: Array, uses: Array, word: Array
 ) -> tuple[int, int]:

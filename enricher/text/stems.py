@@ -9,7 +9,7 @@ import unicodedata
 import numpy as np
 
 from enricher.arrays import Array
-from enricher.cores import kernel
+from enricher.cores import inner_kernel, kernel
 from enricher.text.table import EMPTY_HASH, mixed
 from enricher.text.tokens import Tokens
 
@@ -47,7 +47,7 @@ _F, _H, _P, _T = map(ord, "fhpt")
 _VOWELS = np.isin(np.arange(128), list(b"aeiou0123456789+"))
 
 
-@kernel
+@inner_kernel
 def _respell(letters: Array, start: int, end: int, word: Array) -> int:
     """Write the word's common spelling into `word`, and return its length."""
     length, previous = 0, 0
@@ -68,7 +68,7 @@ def _respell(letters: Array, start: int, end: int, word: Array) -> int:
     return length
 
 
-@kernel
+@inner_kernel
 def _shorten(word: Array, end: int) -> tuple[int, int]:
     """Where the stem of `word[:end]` ends, and its last letter, which an ending may have replaced."""
     last = int(word[end - 1])
@@ -95,7 +95,7 @@ def _shorten(word: Array, end: int) -> tuple[int, int]:
     return end, last
 
 
-@kernel
+@inner_kernel
 def stem_hash(letters: Array, start: int, end: int, word: Array) -> np.uint64:
     """`word` is room to work in, LONGEST letters long."""
     length, last = _shorten(word, _respell(letters, start, end, word))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from enricher.arrays import Array
-from enricher.cores import kernel
+from enricher.cores import inner_kernel, kernel
 
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
 _SPREAD = np.uint64(0x9E3779B97F4A7C15)
@@ -36,7 +36,7 @@ _NUMBER_BITS = np.uint64(26)
 _NUMBER = np.uint64((1 << 26) - 1)
 
 
-@kernel
+@inner_kernel
 def find(slots: Array, value: np.uint64) -> int:
     """The hash's number, or -1."""
     last = np.uint64(len(slots) - 1)

@@ -1,3 +1,4 @@
+import gc
 import sys
 from itertools import islice
 from pathlib import Path
@@ -39,6 +40,7 @@ def suggest(
     cuts = {target: Cut.best(limit) if limit else cut for target, cut in config.cuts().items()}
     barred = config.barred(model.vocabularies)
     written = proposal_lines.as_json if form == "jsonl" else proposal_lines.as_table
+    gc.set_threshold(200_000)  # a batch is many small objects, and none needs the collector
     books = invocation.books(files)
     while batch := list(islice(books, _BATCH)):
         lists = model.propose(batch, cuts, scorer, barred, explain)

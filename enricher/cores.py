@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -19,6 +20,8 @@ _OPTIONS = {"nogil": True, "cache": True, "fastmath": True, "error_model": "nump
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # torch's idle threads would spin beside Solr and the daemon
+# Once it has freed a block this large, glibc keeps a batch's arrays for the next instead of mapping each anew.
+np.empty(31 << 20, np.uint8)
 threadpool_limits(1, "blas")  # or each of our threads would start a thread on every core
 
 
@@ -29,7 +32,7 @@ def kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """A kernel that allocates nothing. Counting references to its arrays would cost more than its work."""
-    return cast(Function, numba.njit(_nrt=False, **_OPTIONS)(function))
+    return cast(Function, numba.njit(_nrt=False, forceinline=True, **_OPTIONS)(function))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

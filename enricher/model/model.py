@@ -28,7 +28,6 @@ Barred = Mapping[Target, Collection[int]]
 NO_TEXT = "The record has no words, authors or class marks that the model knows."
 NO_MATCH = "Nothing in the record points to a label."
 _NONE_BARRED: Barred = MappingProxyType({})
-_SPARE = 28  # further labels to ask a scorer for, where some may be struck out
 
 
 class _Stored(NamedTuple):
@@ -172,13 +171,18 @@ class Model:
     def _score(
         self, scorer: Scorer, batch: Batch, limit: int, allowed: Mapping[Target, Array]
     ) -> dict[Target, Suggestions]:
-        limit = min(limit, max(map(len, self.vocabularies.values())))
-        striking = any(len(self.ancestors[target].ids) or not allowed[target].all() for target in allowed)
+        most = max(map(len, self.vocabularies.values()))
+        limit = min(limit, most)
         kept = {target: Suggestions.blank(len(batch), limit) for target in self.vocabularies}
-        if len(batch):
-            usable = batch.usable
-            for target, found in scorer.score(batch, limit + striking * _SPARE).items():
+        usable, asked = batch.usable, limit
+        while len(batch):  # a list that striking out has left short needs more of the scorer's labels
+            short = False
+            for target, found in scorer.score(batch, asked).items():
                 _strike_out(*found, usable, allowed[target], self.ancestors[target], *kept[target])
+                short |= bool((usable & (kept[target].ids[:, -1] < 0) & (found.ids[:, -1] >= 0)).any())
+            if not short or asked >= most:
+                break
+            asked = 2 * asked + 1
         return kept
 
     @cached_property

@@ -20,7 +20,7 @@ from enricher.text import features
 from enricher.text.analyser import Batch
 
 # How many labels are taken from the graph and from each other member.
-_DEPTHS: dict[Target, tuple[int, int]] = {"subjects": (48, 24), "classes": (20, 12)}
+_DEPTHS: dict[Target, tuple[int, int]] = {"subjects": (32, 16), "classes": (16, 10)}
 _SCANNED = 5000  # labels. Among more, the net only judges what others found: searching is slow and gains nothing
 _COUNTS = [
     *(matching.IN_KEYWORDS, matching.TITLE_PLACE, matching.IN_TEXT, matching.TEXT_PLACE, matching.SPELT),
@@ -55,7 +55,7 @@ def gather(
         own, others = _DEPTHS[target]
         offers = [found[target].ids[:, :others] for found in lists.values() if target in found]
         if len(frequency) <= _SCANNED:
-            offers.append(embedding.best(batch, target, others).ids)
+            offers.append(embedding.best(batch.once(embedding.hidden), target, others).ids)
         asked = np.hstack(offers)
         best, answers = graph.graphs[target].sums(batch.features, own, asked)
         offsets, labels, sums = union(np.hstack((best.ids, asked)), np.hstack((best.scores, answers)), len(frequency))

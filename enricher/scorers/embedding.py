@@ -19,12 +19,13 @@ from enricher.scorers.scorer import TELLING, Count, Grounds, Lesson, Parameters
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 
+_UNIT = np.float32(0.5 / 127)
 _AHEAD = 6  # vectors
 _COMPARED = 32  # a score is a label's share among this many
 
 
 class EmbeddingParameters(Parameters, frozen=True):
-    size: Count = 256
+    size: Annotated[int, Meta(ge=64)] = 256
     features: Count = 300_000  # the commonest
     passes: Count = 4
     sample: Count = 1500  # labels drawn for one step, beside those of its books
@@ -39,7 +40,7 @@ class Embedding:
 
     vectors: Array  # int8 [features, size]
     scales: Array
-    labels: dict[Target, Array]  # unit vectors
+    labels: dict[Target, Array]  # int8: unit vectors in steps of _UNIT
     priors: dict[Target, Array]
     sharpness: float
 
@@ -50,17 +51,18 @@ class Embedding:
         vectors, labels, priors = train(lesson, parameters)
         scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / 127
         vectors /= scales[:, None]
+        labels = {target: np.rint(own / _UNIT).clip(-127, 127).astype(np.int8) for target, own in labels.items()}
         return cls(np.rint(vectors, out=vectors).astype(np.int8), scales, labels, priors, parameters.sharpness)
 
     def hidden(self, batch: Batch) -> Array:
         return _hidden(self.vectors, self.scales, batch.features)
 
     def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        return {target: self.best(batch, target, k) for target in self.labels}
+        return {target: self.best(batch.once(self.hidden), target, k) for target in self.labels}
 
-    def best(self, batch: Batch, target: Target, k: int) -> Suggestions:
-        ids, logits = Suggestions.blank(len(batch), max(k, _COMPARED))
-        _pick(batch.once(self.hidden) @ self.labels[target].T, self.sharpness, self.priors[target], ids, logits)
+    def best(self, hidden: Array, target: Target, k: int) -> Suggestions:
+        ids, logits = Suggestions.blank(len(hidden), max(k, _COMPARED))
+        _pick(hidden @ (self.labels[target] * _UNIT).T, self.sharpness, self.priors[target], ids, logits)
         odds = np.exp(logits - logits[:, :1]) * (ids >= 0)
         shares = odds / odds[:, :_COMPARED].sum(axis=1, keepdims=True).clip(1)
         return Suggestions(ids[:, :k].copy(), shares[:, :k].copy())
@@ -110,7 +112,8 @@ def _judge(hidden: Array, labels: Array, priors: Array, sharpness: float, candid
             prefetch_vector(labels, candidates.ids[min(at + _AHEAD, len(cosines) - 1)])
             label, cosine = labels[candidates.ids[at]], np.float32(0)
             for i in range(len(own)):
-                cosine += own[i] * label[i]
+                cosine += own[i] * np.float32(label[i])
+            cosine *= _UNIT
             cosines[at], shares[at] = cosine, np.exp(sharpness * (cosine - 1) + priors[candidates.ids[at]])
             total += shares[at]
         for at in range(start, stop):
@@ -129,7 +132,7 @@ def _telling_features(vectors: Array, scales: Array, labels: Array, features: Ro
                 if feature < len(scales):
                     vector, direction = vectors[feature], labels[label]
                     for i in range(len(vector)):
-                        share += np.float32(vector[i]) * direction[i]
+                        share += np.float32(vector[i]) * np.float32(direction[i])
                     share *= scales[feature] * features.values[entry]
                 if share > 0:
                     count = offer(telling[book, place], shares, count, entry, share)

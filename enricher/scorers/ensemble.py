@@ -25,7 +25,6 @@ from enricher.text.analyser import Batch
 
 _FOLDS = 8
 _SHORTLIST = 24
-_USUAL_CANDIDATES = 48
 _SIFTER, _JUDGE = (32,), (96, 48)  # hidden layers
 
 
@@ -81,18 +80,25 @@ class Ensemble:
         return replace(self, members={name: scorers[name] for name in self.member_names if name in scorers})
 
     def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        candidates = gather(self.members, self.company.frequencies, batch)
+        candidates, shortlists = batch.once(self._shortlists)
         found = {}
-        for target, short in _shortlist(self.sifters, self.company, candidates).items():
-            lists = [_ranked(self.judges[target], short, k)[0]]
-            # A longer list goes on with the other candidates, and then with the net's next labels, scored 0.
+        for target, short in shortlists.items():
+            labels = len(self.company.frequencies[target])
+            best = _ranked(self.judges[target], short, k)[0]
             if k > _SHORTLIST:
-                lists.append(_ranked(self.sifters[target], candidates[target], k)[0])
-            if k > _USUAL_CANDIDATES:
-                ids, scores = cast(Embedding, self.members["embedding"]).best(batch, target, k)
-                lists.append(Suggestions(ids, 0 * scores))
-            found[target] = _chained(lists, len(self.company.frequencies[target]))
+                best = _chained(best, _ranked(self.sifters[target], candidates[target], k)[0], labels)
+            # Where the candidates run out, the net's next labels follow, scored 0.
+            if len(few := np.flatnonzero(best.ids[:, min(labels, k) - 1] < 0)):
+                embedding = cast(Embedding, self.members["embedding"])
+                ids, scores = embedding.best(batch.once(embedding.hidden)[few], target, k)
+                own = Suggestions(best.ids[few], best.scores[few])
+                best.ids[few], best.scores[few] = _chained(own, Suggestions(ids, 0 * scores), labels)
+            found[target] = best
         return found
+
+    def _shortlists(self, batch: Batch) -> tuple[dict[Target, Candidates], dict[Target, Candidates]]:
+        candidates = gather(self.members, self.company.frequencies, batch)
+        return candidates, _shortlist(self.sifters, self.company, candidates)
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
         def ask(member: str, about: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
@@ -181,10 +187,10 @@ def _ranked(ranker: Ranker, candidates: Candidates, k: int) -> tuple[Suggestions
     return Suggestions(np.append(candidates.labels, np.int32(-1))[positions], scores), positions
 
 
-def _chained(lists: list[Suggestions], labels: int) -> Suggestions:
-    """The first list, filled up from the others."""
-    k = lists[0].ids.shape[1]
-    ids, scores = map(np.hstack, zip(*lists, strict=True))
+def _chained(first: Suggestions, second: Suggestions, labels: int) -> Suggestions:
+    """The first list, filled up from the second."""
+    k = first.ids.shape[1]
+    ids, scores = map(np.hstack, zip(first, second, strict=True))
     rows = Rows(*union(ids, scores, labels))
     longer = Suggestions.blank(len(ids), ids.shape[1])
     filled = np.arange(ids.shape[1]) < rows.lengths[:, None]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enricher.arrays import Array, Rows
-from enricher.cores import inner_kernel, kernel
+from enricher.cores import inner_kernel, kernel, prefetch
 from enricher.scorers.best import offer
 from enricher.text.lexicon import PART, Words
 from enricher.text.sections import KEYWORDS, PROSE, SERIES, TITLE
@@ -107,7 +107,7 @@ def _turn_to(page: _Page, words: Words, book: int, previous: int) -> int:
 
 @inner_kernel
 def _measure(names: Names, name: int, page: _Page, words: Words, book: int, base: int, out: Array) -> tuple[int, int]:
-    """Fill `out` up to RIGHTS. Return the first and last entry of the best phrase, or of the rarest atom."""
+    """Fill `out` up to RELIABILITY. Return the first and last entry of the best phrase, or of the rarest atom."""
     for measure in range(MEASURES):
         out[measure] = 0
     first_atom, stop_atom = names.atoms.offsets[name], names.atoms.offsets[name + 1]
@@ -162,7 +162,6 @@ def _measure(names: Names, name: int, page: _Page, words: Words, book: int, base
     out[WAY] = way
     if way != NO_MATCH:
         out[RELIABILITY] = names.reliability[name, way]
-        out[MATCHES], out[RIGHTS] = names.matches[name, way], names.rights[name, way]
     return span
 
 
@@ -171,6 +170,8 @@ def _covered(names: Names, page: _Page, words: Words, book: int, base: int, foun
     """Put into `found` the names that have all their atoms in the book."""
     count = 0
     offsets, atoms, firsts = names.atoms.offsets, names.atoms.ids, page.firsts
+    for entry in range(base + 1, words.offsets[book * PROSE + SERIES]):
+        prefetch(names.by_atom.offsets, words.terms[entry])
     for entry in range(base + 1, words.offsets[book * PROSE + SERIES]):
         term = words.terms[entry]
         if term < 0 or firsts[term] != entry - base:
@@ -182,6 +183,10 @@ def _covered(names: Names, page: _Page, words: Words, book: int, base: int, foun
                 atom += 1
             found[count] = name
             count += atom == offsets[name + 1]
+    for name in found[:count]:
+        prefetch(names.words.offsets, name)
+        prefetch(names.reliability, name * NO_MATCH)
+        prefetch(names.labels, name)
     return count
 
 
@@ -245,6 +250,9 @@ def describe(names: Names, words: Words, labels: Rows) -> tuple[Array, Array]:
                     for measure in range(MEASURES):
                         measures[measure, at] = out[measure]
                     spans[at, 0], spans[at, 1] = first, last
+                    way = int(out[WAY])
+                    if way != NO_MATCH:
+                        measures[MATCHES, at], measures[RIGHTS, at] = names.matches[name, way], names.rights[name, way]
             measures[NAMED_RATE, at] = names.named_rate[label]
             phrases[count] = at
             count += measures[IN_TITLE, at] + measures[IN_TEXT, at] + measures[IN_KEYWORDS, at] > 0

@@ -21,6 +21,7 @@ from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 from enricher.text.atoms import atoms_of, by_rarest_atom, words_of
 
+_UNIT = np.float32(1 / 32)
 _LEADS = 32  # a book's likeliest atoms, whose labels are looked at
 
 
@@ -93,37 +94,45 @@ def _link(lesson: Lesson, target: Target, parameters: NameWordParameters) -> _Li
 
 @kernel
 def _sums(graph: Graph, features: Rows) -> Array:
-    sums = np.zeros((len(features.offsets) - 1, padded(graph.labels)), np.float32)
-    for book in range(len(sums)):
-        add_edges(graph, features, book, sums[book])
-    return sums
+    """In steps of _UNIT: as floats, a batch's sums would not stay in the cache."""
+    steps = np.empty((len(features.offsets) - 1, graph.labels), np.int8)
+    sums = np.zeros(graph.labels, np.float32)
+    for book, own in enumerate(steps):
+        add_edges(graph, features, book, sums)
+        for atom in range(len(sums)):
+            own[atom] = np.int32(min(max(sums[atom] / _UNIT, np.float32(-127)), np.float32(127)))
+        sums[:] = 0
+    return steps
 
 
 @kernel
-def _search(links: _Links, sums: Array, ids: Array, best: Array) -> None:
+def _search(links: _Links, steps: Array, ids: Array, best: Array) -> None:
     """A label is as likely as its least likely atom."""
     leads, strengths = np.empty(_LEADS, np.int32), np.empty(_LEADS, np.float32)
-    offsets, atoms = links.atoms.offsets, links.atoms.ids
-    for book, own in enumerate(sums):
+    sums = np.zeros(padded(steps.shape[1]), np.float32)
+    offsets, atoms, firsts, labels = links.atoms.offsets, links.atoms.ids, links.by_atom.offsets, links.by_atom.ids
+    for book, own in enumerate(steps):
+        for atom in range(len(own)):
+            sums[atom] = own[atom] * _UNIT
         count, own_ids, own_best = 0, ids[book], best[book]
-        for lead in leads[: pick_best(own, 0.0, leads, strengths)]:
-            for at in range(links.by_atom.offsets[lead], links.by_atom.offsets[lead + 1]):
-                label, weakest = links.by_atom.ids[at], own[lead]
+        for lead in leads[: pick_best(sums, 0.0, leads, strengths)]:
+            for at in range(firsts[lead], firsts[lead + 1] if sums[lead] >= own_best[-1] else 0):
+                label, weakest = labels[at], sums[lead]
                 for atom in range(offsets[label] + 1, offsets[label + 1]):
-                    weakest = min(weakest, own[atoms[atom]])
-                if weakest > own_best[-1]:
+                    weakest = min(weakest, sums[atoms[atom]])
+                if weakest > 0:
                     count = offer(own_ids, own_best, count, label, weakest)
 
 
 @kernel
-def _judge(atoms: Rows, sums: Array, candidates: Rows) -> Array:
+def _judge(atoms: Rows, steps: Array, candidates: Rows) -> Array:
     measures = np.zeros((3, len(candidates.ids)), np.float32)
-    for book, own in enumerate(sums):
+    for book, own in enumerate(steps):
         for at in range(candidates.offsets[book], candidates.offsets[book + 1]):
             start, stop = atoms.offsets[candidates.ids[at]], atoms.offsets[candidates.ids[at] + 1]
             lowest, highest, total, weight = 1e9, -1e9, 0.0, 0.0
             for atom in range(start, stop):
-                value = own[atoms.ids[atom]]
+                value = own[atoms.ids[atom]] * _UNIT
                 lowest, highest = min(lowest, value), max(highest, value)
                 total, weight = total + value * atoms.values[atom], weight + atoms.values[atom]
             if weight > 0:

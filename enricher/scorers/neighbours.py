@@ -9,7 +9,7 @@ import numpy as np
 from enricher.arrays import Array, Rows
 from enricher.book import Target
 from enricher.cores import kernel
-from enricher.scorers.best import padded, pick_best
+from enricher.scorers.best import offer, padded, pick_best
 from enricher.scorers.prefetching import prefetch_rows
 from enricher.scorers.scorer import Count, Grounds, Lesson, Parameters
 from enricher.suggestions import Suggestions
@@ -145,14 +145,19 @@ def _search(index: Index, rows: Rows, query: int, ids: Array, best: Array) -> No
 @kernel
 def _vote(nearest: Array, similarities: Array, gold: Rows, labels: int, ids: Array, best: Array) -> None:
     """A label's share of the votes, which go by the cube of the similarity."""
-    votes = np.zeros(padded(labels), np.float32)
+    votes, voted = np.zeros(labels, np.float32), np.empty(labels + 1, np.int32)
+    offsets, given = gold.offsets, gold.ids
     for book in range(len(ids)):
-        total = 0.0
+        total, met = np.float32(0), 0
         for place, other in enumerate(nearest[book]):
-            if other >= 0 and gold.offsets[other + 1] > gold.offsets[other]:
-                total += similarities[book, place] ** 3
-                for label in gold.ids[gold.offsets[other] : gold.offsets[other + 1]]:
-                    votes[label] += similarities[book, place] ** 3
-        for place in range(pick_best(votes, 0.0, ids[book], best[book])):
-            best[book, place] = min(best[book, place] / total, 1.0)
-        votes[:] = 0
+            if other >= 0 and offsets[other + 1] > offsets[other]:
+                vote = max(similarities[book, place] ** 3, np.float32(1e-30))
+                total += vote
+                for at in range(offsets[other], offsets[other + 1]):
+                    voted[met] = given[at]
+                    met += votes[given[at]] == 0
+                    votes[given[at]] += vote
+        count, own_ids, own_best = 0, ids[book], best[book]
+        for label in voted[:met]:
+            count = offer(own_ids, own_best, count, label, min(votes[label] / total, np.float32(1)))
+            votes[label] = 0

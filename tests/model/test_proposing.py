@@ -41,6 +41,12 @@ def test_retired_and_blocked_labels_are_never_proposed():
     assert names(model, Book("2", title="Optics"), barred=barred) == ["a"]
 
 
+def test_a_list_reaches_its_limit_however_many_better_labels_are_barred(model, held_out):
+    best = model.suggest(held_out[:1], limit=63)["subjects"].ids[0].tolist()
+    found = model.suggest(held_out[:1], limit=3, barred={"subjects": best[:60]})
+    assert found["subjects"].ids[0].tolist() == best[60:]
+
+
 @pytest.mark.parametrize(
     "labels",
     [

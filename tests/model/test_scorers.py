@@ -32,6 +32,11 @@ def test_lists_are_distinct_labels_from_the_best_down(model, held_out, scorer):
         assert all(len(set(row[row >= 0])) == (row >= 0).sum() for row in ids)
 
 
+def test_the_ensemble_and_the_net_fill_any_limit(model, held_out, scorer):
+    filled = (model.suggest(held_out, scorer, 60)["subjects"].ids >= 0).all()
+    assert filled == (scorer in (ENSEMBLE, "embedding"))
+
+
 def test_a_book_scores_alone_as_in_a_batch_on_several_cores(model, held_out, scorer):
     batch = model.suggest(held_out * 12, scorer, 5)
     for position in (0, len(held_out) * 12 - 1):

@@ -1,10 +1,14 @@
 import gc
 import sys
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 
 import click
 
+from enricher.book import Book
 from enricher.cli.invocation import FILE, FOLDER, Invocation
 from enricher.scorers.names import SCORERS
 
@@ -42,7 +46,19 @@ def suggest(
     written = proposal_lines.as_json if form == "jsonl" else proposal_lines.as_table
     gc.set_threshold(200_000)  # a batch is many small objects, and none needs the collector
     books = invocation.books(files)
-    while batch := list(islice(books, _BATCH)):
-        lists = model.propose(batch, cuts, scorer, barred, explain)
-        sys.stdout.buffer.write(b"".join(map(written, batch, lists)))
+
+    def scored(batch: list[Book]) -> Iterator[bytes]:
+        return map(written, batch, model.propose(batch, cuts, scorer, barred, explain))
+
+    # Two batches are under way at a time, so that the cores have work while this thread reads and writes.
+    with ThreadPoolExecutor(2) as beside:
+        under_way: deque[Future[Iterator[bytes]]] = deque()
+        try:
+            while batch := list(islice(books, _BATCH)):
+                under_way.append(beside.submit(scored, batch))
+                if len(under_way) == 2:
+                    sys.stdout.buffer.write(b"".join(under_way.popleft().result()))
+        finally:
+            for last in under_way:
+                sys.stdout.buffer.write(b"".join(last.result()))
     sys.stdout.flush()

@@ -20,8 +20,9 @@ from enricher.config.marc import MarcSettings
 from enricher.errors import InputError, SetAside
 from enricher.marc.additions import Addition, with_accepted, with_proposals
 from enricher.marc.mapping import to_book
+from enricher.marc.markup import as_marcxml
 from enricher.marc.reading import parse_record, read_records
-from enricher.marc.writing import as_marcxml, record_of
+from enricher.marc.writing import record_of
 from enricher.readers.book_lines import book_line
 from enricher.readers.books import read_books
 from enricher.readers.vocabularies import read_vocabulary
@@ -86,7 +87,7 @@ PARSERS: dict[str, tuple[Callable[[Path], int], bytes]] = {
     "marc8.mrc": (_read_marc, _marc8() * 3),
     "marc.xml": (
         _read_marc,
-        f'<?xml version="1.0" encoding="UTF-8"?><collection>{as_marcxml(_RECORD) * 2}</collection>'.encode(),
+        b'<?xml version="1.0" encoding="UTF-8"?><collection>%b</collection>' % as_marcxml(_RECORD, _RECORD),
     ),
     "marc.json": (_read_marc, b"[%b,\n%b]" % (_MARC_JSON, _MARC_JSON)),
     "marc.ndjson": (_read_marc, (_MARC_JSON.replace(b"\n", b"") + b"\n") * 3),

@@ -18,7 +18,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy"}
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-_pool = ThreadPoolExecutor(CORES, thread_name_prefix="kernel")
+# One thread to spare, so that a core has work while another thread waits for the interpreter's lock.
+_pool = ThreadPoolExecutor(CORES + 1, thread_name_prefix="kernel")
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # torch's idle threads would spin beside Solr and the daemon
 # Once it has freed a block this large, glibc keeps a batch's arrays for the next instead of mapping each anew.
 np.empty(31 << 20, np.uint8)
@@ -54,7 +55,7 @@ def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
     return list(_pool.map(work, items))
 
 
-def in_stretches(work: Callable[[int, int], Result], count: int, size: int = 256) -> list[Result]:
+def in_stretches(work: Callable[[int, int], Result], count: int, size: int = 500) -> list[Result]:
     """Call `work(start, stop)` for stretches that cover `range(count)`."""
     if count <= size:
         return [work(0, count)]

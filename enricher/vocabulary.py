@@ -12,7 +12,7 @@ from enricher.book import Target
 _CLASS_LINE = re.compile(r"(\S+) [-–] (.+)")
 
 
-class Label(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+class Label(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False, cache_hash=True):
     name: str
     uri: str = ""
     notation: str = ""

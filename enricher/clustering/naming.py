@@ -21,6 +21,8 @@ _USUAL = 0.08  # the share of a group's books that a keyword needs to stand for 
 def names_of(books: Sequence[Book], groups: Array, headings: tuple[Rows, Vocabulary] | None) -> list[str]:
     """By predicted headings, else by the books' keywords, else by single words."""
     ways = [_by_headings(*headings, groups)] if headings else []
+    if ways and all(ways[0]):
+        return ways[0]
     sample = _sample(groups)
     sampled = [books[at] for at in sample]
     ways += [_by_keywords(sampled, groups[sample]), _by_words(sampled, groups[sample])]

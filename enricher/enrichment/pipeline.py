@@ -1,5 +1,6 @@
 """Fetching, scoring and storing the backlog. While one batch is scored, the next is fetched and the last is stored."""
 
+from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
@@ -40,7 +41,15 @@ def work_off(
             overtaken.update(books.packages_of(store, stamps.keys() - unusable - {entry.book.id for entry in entries}))
             return _Batch(stamps, books.compared(store, entries), unusable)
 
-    def save(batch: _Batch, scored: int) -> None:
+    def score(batch: _Batch) -> int:
+        due = [book for book in batch.usable if book.needs_scoring(scoring.hash)]
+        with metrics.timed("score"):
+            for book, lists in zip(due, scoring.propose([book.entry.book for book in due]), strict=True):
+                book.lists = lists
+        return len(due)
+
+    def save(batch: _Batch, scoring: Future[int]) -> None:
+        scored = scoring.result()
         with metrics.timed("store"):
             recorder.save(batch.usable)
             books.set_aside(store, batch.unusable, batch.stamps)
@@ -50,19 +59,19 @@ def work_off(
         metrics.books_enriched.inc(scored)
         backlog.done(len(batch.stamps))
 
-    with ThreadPoolExecutor(1, "fetch") as fetching, ThreadPoolExecutor(1, "store") as storing:
+    with (
+        ThreadPoolExecutor(1, "fetch") as fetching,
+        ThreadPoolExecutor(2, "score") as scorers,  # so that the cores do not idle between batches
+        ThreadPoolExecutor(1, "store") as storing,
+    ):
         following = fetching.submit(fetch)
-        saved: Future[None] | None = None
+        under_way: deque[Future[None]] = deque()
         while batch := following.result():
             pulse.beat()
             following = fetching.submit(fetch)
-            due = [book for book in batch.usable if book.needs_scoring(scoring.hash)]
-            with metrics.timed("score"):
-                for book, lists in zip(due, scoring.propose([book.entry.book for book in due]), strict=True):
-                    book.lists = lists
-            if saved:
-                saved.result()
-            saved = storing.submit(save, batch, len(due))
-        if saved:
+            under_way.append(storing.submit(save, batch, scorers.submit(score, batch)))
+            if len(under_way) > 2:
+                under_way.popleft().result()
+        for saved in under_way:
             saved.result()
     return overtaken

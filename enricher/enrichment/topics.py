@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -22,13 +23,17 @@ _LABELS = 20
 def group_packages(store: Store, config: Config, model: Model, beat: Callable[[], None]) -> None:
     """Those whose books have changed. A larger package is first cut into stretches of the classification."""
     settings_hash = settings_fingerprint(config.clustering)
-    for package in topic_groups.ungrouped_packages(store, settings_hash):
+
+    def group(package: int) -> None:
         with metrics.timed("group"):
             books = numbers_of(store, "package = ? AND state = 'open'", "notation, catalogue_id", package)
             for part in np.array_split(books, math.ceil(len(books) / LARGEST_PART)) if books else ():
                 topic_groups.add_groups(store, package, _groups(store, config, model, part.tolist()))
                 beat()
             topic_groups.finish_grouping(store, package, settings_hash)
+
+    with ThreadPoolExecutor(2, "group") as groupers:  # much of grouping one package is serial
+        list(groupers.map(group, topic_groups.ungrouped_packages(store, settings_hash)))
 
 
 def _groups(store: Store, config: Config, model: Model, books: list[int]) -> list[tuple[str, list[int]]]:

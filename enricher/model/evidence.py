@@ -1,5 +1,7 @@
 """Put a scorer's grounds into the words of the book."""
 
+from itertools import islice
+
 import numpy as np
 
 from enricher.arrays import Array, Rows
@@ -11,10 +13,10 @@ from enricher.suggestions import Evidence, SimilarBook
 from enricher.text import sections
 from enricher.text.analyser import Batch, Source
 
-_MOST_SIMILAR = 8  # books shown beside one list
+_MOST_SIMILAR = 6  # books shown beside one list
 _NEAREST = 3  # of them are shown whatever their labels
 _MOST_CITED = 2  # for one label
-_MOST_PHRASES = 4
+_MOST_PHRASES = 3
 _FACTS = {
     sections.KEYWORDS: "keywords",
     sections.SERIES: "series",
@@ -52,8 +54,8 @@ def evidence_of(batch: Batch, holdings: Holdings, target: Target, chosen: Array,
             own.words += (phrase,)
     for book, place, position in zip(*cited.T.tolist(), strict=True):
         evidence[book][place].similar += (position,)
-    similar = iter(map(SimilarBook, holdings.ids.take(shown[shown >= 0]), holdings.titles.take(shown[shown >= 0])))
-    return evidence, [tuple(next(similar) for _ in range(count)) for count in (shown >= 0).sum(axis=1).tolist()]
+    similar = map(SimilarBook, holdings.ids.take(shown[shown >= 0]), holdings.titles.take(shown[shown >= 0]))
+    return evidence, [tuple(islice(similar, count)) for count in (shown >= 0).sum(axis=1).tolist()]
 
 
 def _spelt(source: Source, spans: Array) -> list[str]:

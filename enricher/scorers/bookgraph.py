@@ -27,7 +27,7 @@ class GraphParameters(Parameters, frozen=True):
     passes: Count = 2
     rate: Annotated[float, Meta(gt=0, le=1)] = 0.4
     gold_weight: Annotated[float, Meta(gt=0)] = 4.0
-    weakest: Share = 0.007  # an edge that adds less to its feature's average book is dropped
+    weakest: Share = 0.009  # an edge that adds less to its feature's average book is dropped
 
 
 class Graph(NamedTuple):

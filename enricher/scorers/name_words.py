@@ -27,7 +27,7 @@ _LEADS = 32  # a book's likeliest atoms, whose labels are looked at
 
 class NameWordParameters(GraphParameters, frozen=True):
     edges: Count = 300
-    weakest: Share = 0.01
+    weakest: Share = 0.015
 
 
 class _Links(NamedTuple):

@@ -23,7 +23,7 @@ FIELD_WEIGHTING = "fields"  # the analyser's own: tf-idf with each field weighte
 class NeighbourParameters(Parameters, frozen=True):
     neighbours: Count = 50
     query: Count = 60  # a book's strongest features, to search by
-    postings: Count = 400  # a feature's strongest books, to keep
+    postings: Count = 300  # a feature's strongest books, to keep
     weighting: str = FIELD_WEIGHTING
 
     def __post_init__(self) -> None:

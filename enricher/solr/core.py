@@ -75,7 +75,11 @@ class Core:
         self._transport = Transport(url, settings)
         # An update that `_version_` forbids is skipped. By default it would end its batch half done.
         self._transport.params = _EVERY_REQUEST | {"failOnVersionConflicts": "false"}
-        self._solr = pysolr.Solr(url, decoder=self, session=self._transport, always_commit=False)
+        self._solr = pysolr.Solr(url, decoder=self, encoder=self, session=self._transport, always_commit=False)
+
+    def encode(self, documents: list[Document]) -> str:
+        """pysolr's encoder: its own takes several times as long."""
+        return msgspec.json.encode(documents).decode()
 
     def decode(self, body: str | bytes) -> Document:
         """Also pysolr's decoder. pysolr itself would take `{}` for no hits, and a proxy's page for a good update."""

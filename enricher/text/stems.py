@@ -105,9 +105,9 @@ def stem_hash(letters: Array, start: int, end: int, word: Array) -> np.uint64:
     return mixed(value, last)
 
 
-def stems(tokens: Tokens) -> Array:
+def stems(tokens: Tokens, chosen: Array | slice = np.s_[:]) -> Array:
     """The hash of each token's stem, or 0 for a stop word."""
-    return _stems(tokens.letters, tokens.starts, tokens.ends, tokens.stop)
+    return _stems(tokens.letters, tokens.starts[chosen], tokens.ends[chosen], tokens.stop[chosen])
 
 
 @kernel

@@ -20,7 +20,7 @@ def count_terms(texts: Sequence[str]) -> tuple[Rows, list[str]]:
     example = np.empty(len(forms), np.int64)
     example[form_of] = kept
     by_use = np.argsort(-uses, kind="stable")
-    _, commonest, term_by_use = np.unique(stems(tokens)[example[by_use]], return_index=True, return_inverse=True)
+    _, commonest, term_by_use = np.unique(stems(tokens, example[by_use]), return_index=True, return_inverse=True)
     term_of = np.empty(len(forms), np.int32)
     term_of[by_use] = term_by_use
     offsets = np.searchsorted(kept, tokens.offsets)

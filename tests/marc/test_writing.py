@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from enricher.marc.markup import as_marcxml
 from enricher.marc.reading import parse_record, read_records
 from enricher.marc.record import Record, control_field, data_field
-from enricher.marc.writing import as_marcxml, write_records
+from enricher.marc.writing import write_records
 from tests.marc.samples import LEADER, iso, marc_json, record, shelf, shown, xml
 
 FORMS = ["marcxml", "iso2709"]

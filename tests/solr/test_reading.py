@@ -11,9 +11,10 @@ from enricher.config.marc import MarcSettings
 from enricher.demo import shelf
 from enricher.errors import SetAside, UnavailableError
 from enricher.marc.additions import Addition, with_accepted, with_proposals
+from enricher.marc.markup import as_marcxml
 from enricher.marc.reading import parse_record
 from enricher.marc.record import Record, data_field
-from enricher.marc.writing import as_marcxml, record_of
+from enricher.marc.writing import record_of
 from enricher.solr import core, mapping, transport
 from enricher.solr.catalogue import SolrCatalogue
 from enricher.solr.importer import document_of
@@ -137,7 +138,7 @@ def as_json(record):
 FORMS = {
     "iso2709": lambda record: record.data.decode(),
     "escaped": lambda record: record.data.decode().translate({29: "#29;", 30: "#30;", 31: "#31;"}),
-    "marcxml": lambda record: f'<?xml version="1.0"?><collection>{as_marcxml(record)}</collection>',
+    "marcxml": lambda record: f'<?xml version="1.0"?><collection>{as_marcxml(record).decode()}</collection>',
     "json": as_json,
 }
 

@@ -19,8 +19,8 @@
   <!-- For each target three lists in the same order, best first: names, ids and scores. -->
   <field name="subjects" type="string" indexed="true" stored="true" multiValued="true"/>
   <field name="subjects_ids" type="string" indexed="true" stored="true" multiValued="true"/>
-  <field name="subjects_scores" type="float" indexed="false" stored="true" docValues="true" multiValued="true"/>
+  <field name="subjects_scores" type="float" indexed="false" stored="true" multiValued="true"/>
   <field name="classes" type="string" indexed="true" stored="true" multiValued="true"/>
   <field name="classes_ids" type="string" indexed="true" stored="true" multiValued="true"/>
-  <field name="classes_scores" type="float" indexed="false" stored="true" docValues="true" multiValued="true"/>
+  <field name="classes_scores" type="float" indexed="false" stored="true" multiValued="true"/>
 </schema>

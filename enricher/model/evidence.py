@@ -1,6 +1,7 @@
 """Put a scorer's grounds into the words of the book."""
 
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from enricher.scorers.scorer import Grounds
 from enricher.suggestions import Evidence, SimilarBook
 from enricher.text import sections
 from enricher.text.analyser import Batch, Source
+from enricher.text.tokens import NEW_VALUE
 
 _MOST_SIMILAR = 6  # books shown beside one list
 _NEAREST = 3  # of them are shown whatever their labels
@@ -25,11 +27,11 @@ _FACTS = {
     sections.PUBLISHER: "publisher",
     sections.PACKAGES: "packages",
 }
-Told = tuple[list[list[Evidence]], list[tuple[SimilarBook, ...]]]
+Told = tuple[Iterator[Evidence], Iterator[tuple[SimilarBook, ...]]]
 
 
 def evidence_of(batch: Batch, holdings: Holdings, target: Target, chosen: Array, grounds: Grounds) -> Told:
-    """For each book the evidence of each chosen label, and its similar books."""
+    """The evidence of every chosen label in turn, and each book's similar books."""
     assert batch.source
     books, k = chosen.shape
     tokens = batch.source.tokens
@@ -37,31 +39,42 @@ def evidence_of(batch: Batch, holdings: Holdings, target: Target, chosen: Array,
     named = nothing if grounds.named is None else grounds.named
     telling = nothing if grounds.features is None else grounds.features
     near = np.empty((books, 0), np.int32) if grounds.similar is None else grounds.similar
-    places, spans = _distinct_spans(telling, batch.source.origins, tokens.offsets)
+    filled = chosen >= 0
+    owners, spans = _distinct_spans(
+        telling[filled], np.nonzero(filled)[0], batch.source.origins, tokens.offsets, tokens.gaps
+    )
     shown, cited = _citations(chosen, near, holdings.gold[target])
+    count = int(filled.sum())
 
-    evidence = [[Evidence() for _ in range(count)] for count in (chosen >= 0).sum(axis=1).tolist()]
-    found = named[:, :, 0] >= 0
-    for book, place, name in zip(*np.argwhere(found).T.tolist(), _spelt(batch.source, named[found]), strict=True):
-        evidence[book][place].named = name
-    for book, place, section, phrase in zip(*places.T.tolist(), _spelt(batch.source, spans), strict=True):
-        own = evidence[book][place]
-        if section in _FACTS:
-            fact = _FACTS[section], _whole_value(batch.books[book], _FACTS[section], phrase)
-            if fact not in own.facts:
-                own.facts += (fact,)
-        elif phrase not in own.words:
-            own.words += (phrase,)
-    for book, place, position in zip(*cited.T.tolist(), strict=True):
-        evidence[book][place].similar += (position,)
+    # A book's labels mostly rest on the same few phrases, so each is spelt once.
+    _, firsts, phrase_of = np.unique(spans[:, 0].astype(np.int64) << 32 | spans[:, 1], True, True)
+    phrases = np.empty(len(firsts), object)
+    phrases[:] = _spelt(batch.source, spans[firsts])
+    is_fact = np.isin(spans[:, 2], list(_FACTS))
+    values = np.flatnonzero(is_fact[firsts])
+    for at, section, book in zip(values.tolist(), *spans[firsts[values], 2:].T.tolist(), strict=True):
+        phrases[at] = _FACTS[section], _whole_value(batch.books[book], _FACTS[section], phrases[at])
+    words, facts = (_dealt(phrases[phrase_of[own]].tolist(), owners[own], count) for own in (~is_fact, is_fact))
+    names = np.full(count, "", object)
+    names[named[filled][:, 0] >= 0] = _spelt(batch.source, named[named[:, :, 0] >= 0])
+    citing = np.cumsum(filled).reshape(books, k)[cited[:, 0], cited[:, 1]] - 1
+    order = np.argsort(citing, kind="stable")
+    evidence = map(Evidence, names.tolist(), words, facts, _dealt(cited[order, 2].tolist(), citing[order], count))
     similar = map(SimilarBook, holdings.ids.take(shown[shown >= 0]), holdings.titles.take(shown[shown >= 0]))
-    return evidence, [tuple(islice(similar, count)) for count in (shown >= 0).sum(axis=1).tolist()]
+    return evidence, _dealt(similar, np.nonzero(shown >= 0)[0], books)
+
+
+def _dealt(items: Iterable[Any], owners: Array, count: int) -> Iterator[tuple[Any, ...]]:
+    """The items of each of `count` owners in turn. `owners` ascends."""
+    bounds = np.searchsorted(owners, np.arange(count + 1)).tolist()
+    return map(tuple(items).__getitem__, map(slice, bounds, bounds[1:]))
 
 
 def _spelt(source: Source, spans: Array) -> list[str]:
     tokens = source.tokens
-    bounds = zip(tokens.starts[spans[:, 0]].tolist(), tokens.ends[spans[:, 1]].tolist(), strict=True)
-    return [tokens.text[start:end] for start, end in bounds]
+    return list(
+        map(tokens.text.__getitem__, map(slice, tokens.starts[spans[:, 0]].tolist(), tokens.ends[spans[:, 1]].tolist()))
+    )
 
 
 def _whole_value(book: Book, field: str, phrase: str) -> str:
@@ -75,31 +88,37 @@ def _whole_value(book: Book, field: str, phrase: str) -> str:
 
 
 @kernel
-def _distinct_spans(telling: Array, origins: Array, offsets: Array) -> tuple[Array, Array]:
-    """(book, place, section) and (first token, last token) of the telling features. Those that overlap become one."""
-    books, k, _ = telling.shape
-    places, spans = np.empty((telling.size, 3), np.int32), np.empty((telling.size, 2), np.int32)
+def _distinct_spans(telling: Array, books: Array, origins: Array, offsets: Array, gaps: Array) -> tuple[Array, Array]:
+    """For each phrase its row of `telling`, and (first token, last token, section, book). Those that overlap merge."""
+    owners, spans = np.empty(telling.size, np.int32), np.empty((telling.size, 4), np.int32)
     count = 0
-    for book in range(books):
-        for place in range(k):
-            own = count
-            for entry in telling[book, place]:
-                if entry < 0:
-                    break
-                first, last = origins[entry, 0], origins[entry, 1]
-                section = 0
-                while offsets[book * sections.SECTIONS + section + 1] <= first:
-                    section += 1
-                at = own
-                while at < count and (last < spans[at, 0] or first > spans[at, 1]):
-                    at += 1
-                if at < count:
-                    spans[at, 0], spans[at, 1] = min(first, spans[at, 0]), max(last, spans[at, 1])
-                elif count - own < _MOST_PHRASES:
-                    places[count, 0], places[count, 1], places[count, 2] = book, place, section
-                    spans[count, 0], spans[count, 1] = first, last
-                    count += 1
-    return places[:count], spans[:count]
+    for row, book in enumerate(books):
+        own = count
+        for rank in range(telling.shape[1]):
+            entry = telling[row, rank]
+            if entry < 0:
+                break
+            first, last, section = origins[entry, 0], origins[entry, 1], 0
+            while offsets[book * sections.SECTIONS + section + 1] <= first:
+                section += 1
+            if section not in (sections.TITLE, sections.CONTENTS, sections.ABSTRACT):  # a value is cited whole
+                while gaps[first] != NEW_VALUE:
+                    first -= 1
+                while last + 1 < len(gaps) and gaps[last + 1] != NEW_VALUE:
+                    last += 1
+            at = own
+            while (
+                at < count
+                and (last < spans[at, 0] or first > spans[at, 1])
+                and not section == spans[at, 2] == sections.LCC
+            ):
+                at += 1
+            if at == count and count - own < _MOST_PHRASES:
+                owners[at], spans[at, 0], spans[at, 1], spans[at, 2], spans[at, 3] = row, first, last, section, book
+                count += 1
+            elif at < count and section != sections.LCC:
+                spans[at, 0], spans[at, 1] = min(first, spans[at, 0]), max(last, spans[at, 1])
+    return owners[:count], spans[:count]
 
 
 @kernel

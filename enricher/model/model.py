@@ -1,8 +1,9 @@
 """A trained model: books in, suggestions out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice, repeat
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -20,7 +21,7 @@ from enricher.model.holdings import Holdings
 from enricher.model.recipe import Recipe
 from enricher.scorers.names import ENSEMBLE, scorer_class
 from enricher.scorers.scorer import Explaining, Grounds, Scorer
-from enricher.suggestions import Cut, Proposal, Proposals, Suggestions
+from enricher.suggestions import Cut, Evidence, Proposal, Proposals, SimilarBook, Suggestions
 from enricher.text.analyser import Analyser, Batch
 from enricher.vocabulary import Label, Vocabulary
 
@@ -133,24 +134,24 @@ class Model:
         explain: bool,
     ) -> list[dict[Target, Proposals]]:
         batch = self._analyse(books)
-        found = self._score(scorer, batch, max(20, *(cut.at_most for cut in cuts.values())), allowed)
-        chosen = {target: found[target].cut(cuts[target]) for target in found if target in cuts}
+        scored = self._score(scorer, batch, max(20, *(cut.at_most for cut in cuts.values())), allowed)
+        chosen = {target: scored[target].cut(cuts[target]) for target in scored if target in cuts}
         grounds = scorer.explain(batch, chosen) if explain and isinstance(scorer, Explaining) else {}
         reasons = [NO_MATCH if usable else NO_TEXT for usable in batch.usable.tolist()]
         results: list[dict[Target, Proposals]] = [{} for _ in books]
-        for target, (ids, scores) in chosen.items():
-            label_at = self.vocabularies[target].labels.__getitem__
-            rows = zip(ids.tolist(), scores.astype(float).round(6).tolist(), (ids >= 0).sum(1).tolist(), strict=True)
-            lists = [list(map(Proposal, map(label_at, row[:count]), values)) for row, values, count in rows]
-            qualities = found[target].expected_quality().astype(float).round(4).tolist()
-            for result, items, quality, reason in zip(results, lists, qualities, reasons, strict=True):
-                result[target] = Proposals(items, quality, reason="" if items else reason)
+        for target, found in chosen.items():
+            told: Iterator[Evidence | None] = repeat(None)
+            similar: Iterator[tuple[SimilarBook, ...]] = repeat(())
             if explain:
-                told = evidence_of(batch, self.holdings, target, ids, grounds.get(target, Grounds()))
-                for result, evidence, similar in zip(results, *told, strict=True):
-                    result[target].similar = similar
-                    for proposal, own in zip(result[target].items, evidence, strict=True):
-                        proposal.evidence = own
+                told, similar = evidence_of(batch, self.holdings, target, found.ids, grounds.get(target, Grounds()))
+            rows = found.rows()
+            labels = map(self.vocabularies[target].labels.__getitem__, rows.ids.tolist())
+            proposals = map(Proposal, labels, rows.values.astype(float).round(6).tolist(), told)
+            qualities = scored[target].expected_quality().astype(float).round(4).tolist()
+            for result, count, quality, reason in zip(results, rows.lengths.tolist(), qualities, reasons, strict=True):
+                result[target] = Proposals(
+                    list(islice(proposals, count)), quality, next(similar), "" if count else reason
+                )
         return results
 
     def _scorer(self, name: str | None) -> Scorer:

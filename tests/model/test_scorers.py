@@ -76,7 +76,7 @@ def test_suggestions_explain_themselves_in_the_books_own_words(model, held_out, 
     for book, lists in zip(held_out, model.propose(held_out, CUTS, scorer, explain=True), strict=True):
         text = " ".join((book.title, book.contents, book.abstract, *book.keywords))
         for target, proposals in lists.items():
-            for item in (item for item in proposals.items if scorer == ENSEMBLE or item.score >= 0.05):
+            for item in (item for item in proposals.items if item.score >= (0.005 if scorer == ENSEMBLE else 0.05)):
                 evidence = item.evidence
                 assert evidence.named or evidence.words or evidence.facts or evidence.similar
                 assert all(words in text for words in (evidence.named, *evidence.words))

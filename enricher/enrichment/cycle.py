@@ -1,6 +1,7 @@
 """One cycle: compare the catalogue with the store, score what is due, and bring every output up to date."""
 
 import gc
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -58,7 +59,7 @@ class Enrichment:
         """Without a model, or without the catalogue, decisions still reach the outputs that need neither."""
         started = time.monotonic()
         report = self.report = Report(self._store.path)
-        with self.pulse.working(), _collecting_rarely():
+        with self.pulse.working(), _tuned_for_batches():
             with self._delivering_meanwhile():
                 chosen = self.enrich(scoring)
                 with ThreadPoolExecutor(1, "group") as beside:
@@ -166,14 +167,17 @@ class Enrichment:
 
 
 @contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """A batch is many small objects that are freed without the collector, which would take an eighth of the time."""
-    usual = gc.get_threshold()
+def _tuned_for_batches() -> Iterator[None]:
+    usual_threshold, usual_switch = gc.get_threshold(), sys.getswitchinterval()
+    # A batch is many small objects that are freed without the collector, which would take an eighth of the time.
     gc.set_threshold(200_000)
+    # Kernels and pages give up the interpreter's lock often, and by default wait 5 ms each time to get it back.
+    sys.setswitchinterval(0.0006)
     try:
         yield
     finally:
-        gc.set_threshold(*usual)
+        gc.set_threshold(*usual_threshold)
+        sys.setswitchinterval(usual_switch)
 
 
 def _refuse_shared_folders(config: Config) -> None:

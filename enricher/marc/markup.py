@@ -1,7 +1,5 @@
 """Records as MARCXML. A kernel does it, because the daemon writes a hundred subfields for every book."""
 
-from itertools import chain
-
 import numpy as np
 
 from enricher.arrays import Array
@@ -34,8 +32,9 @@ _PART, _PART_A, _PART_END, _OPENED = map(_literal, ('<subfield code="', '<subfie
 
 def as_marcxml(*records: Record) -> bytes:
     """Their `record` elements in UTF-8. They take their namespace from the collection around them."""
-    fields = chain.from_iterable((record.leader, *map("".join, record.fields)) for record in records)
-    data = FIELD_END.join([*fields, ""]).replace("\ufffe", " ").replace("\uffff", " ").encode()
+    data = b"".join([FIELD_END.join([own.leader, *map("".join, own.fields), ""]).encode() for own in records])
+    if b"\xef" in data:  # quicker than the search for the two characters that XML forbids
+        data = data.replace("\ufffe".encode(), b" ").replace("\uffff".encode(), b" ")
     counts = np.array([len(record.fields) for record in records], np.int64)
     return _marked_up(np.frombuffer(data, np.uint8), counts).tobytes()
 

@@ -2,7 +2,6 @@
 
 import logging
 import socket
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,9 +15,6 @@ from enricher.store.database import Store
 from enricher.web.api import LARGEST_REQUEST
 from enricher.web.app import create_app
 from enricher.web.site import Site
-
-# A page gives up the interpreter's lock at each query, and by default waits 5 ms each time for a busy daemon.
-_SWITCH_SECONDS = 0.0002
 
 
 @contextmanager
@@ -46,8 +42,6 @@ def serving(
         asyncore_use_poll=True,
     )
     thread = threading.Thread(target=server.run, name="web", daemon=True)
-    usual_switch = sys.getswitchinterval()
-    sys.setswitchinterval(_SWITCH_SECONDS)
     thread.start()
     try:
         yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/"
@@ -55,4 +49,3 @@ def serving(
         server.task_dispatcher.shutdown()  # lets decisions under way be saved
         server.trigger.pull_trigger(lambda: wasyncore.close_all(connections))  # with nothing to watch, `run` returns
         thread.join()
-        sys.setswitchinterval(usual_switch)

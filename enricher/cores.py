@@ -55,7 +55,7 @@ def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
     return list(_pool.map(work, items))
 
 
-def in_stretches(work: Callable[[int, int], Result], count: int, size: int = 500) -> list[Result]:
+def in_stretches(work: Callable[[int, int], Result], count: int, size: int = 256) -> list[Result]:
     """Call `work(start, stop)` for stretches that cover `range(count)`."""
     if count <= size:
         return [work(0, count)]

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from enricher.cli.proposal_lines import printable
 from enricher.evaluation.findings import Findings
 from enricher.evaluation.tables import Table, about_the_gold, introduction, tables
+from enricher.terminal import printable
 
 
 def as_lines(findings: Findings) -> Iterator[str]:

@@ -9,6 +9,7 @@ import click
 
 from enricher.book import Book
 from enricher.errors import SetAside
+from enricher.terminal import printable
 
 if TYPE_CHECKING:
     from enricher.config.file import Config
@@ -37,7 +38,7 @@ class Invocation:
 
     def set_aside(self, record: SetAside) -> None:
         self.records_set_aside += 1
-        click.echo(f"Set aside: {record}", err=True)
+        click.echo(printable(f"Set aside: {record}"), err=True)
 
     def usable(self, records: Iterable[Book | SetAside]) -> Iterator[Book]:
         for record in records:

@@ -7,6 +7,7 @@ import msgspec
 
 from enricher.book import TARGETS, Book, Target
 from enricher.suggestions import Proposal, Proposals, SimilarBook
+from enricher.terminal import printable
 
 _encode = msgspec.json.Encoder().encode
 
@@ -50,11 +51,6 @@ def as_table(book: Book, lists: Mapping[Target, Proposals]) -> bytes:
                 shown = (value["title"] if kind == "similar" else value for value in values)
                 lines.append(f"            {kind}: {'; '.join(shown)}")
     return "".join(f"{printable(line)}\n" for line in [*lines, ""]).encode()
-
-
-def printable(text: str) -> str:
-    """A record's control characters must not reach the terminal."""
-    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def _evidence(item: Proposal, similar: tuple[SimilarBook, ...]) -> dict[str, list[Any]]:

@@ -13,17 +13,17 @@ def _literal(text: str) -> Array:
     return np.array(list(text.encode()), np.uint8)
 
 
-def _escapes(*entities: str) -> Array:
+def _escapes(entities: dict[str, str]) -> Array:
     """For each byte, the length and bytes of what stands for it. What XML cannot hold becomes a blank."""
     table = np.zeros((256, 8), np.uint8)
     table[:, 0], table[:, 1] = 1, [byte if byte >= _BLANK or chr(byte) in "\t\n" else _BLANK for byte in range(256)]
-    for character, *entity in entities:
+    for character, entity in entities.items():
         table[ord(character), : len(entity) + 1] = len(entity), *map(ord, entity)
     return table
 
 
-_ENTITIES = "&&amp;", "<&lt;", ">&gt;", "\r&#13;"  # each character, and then its entity
-_TEXT, _ATTRIBUTE = _escapes(*_ENTITIES), _escapes(*_ENTITIES, '"&quot;', "\t&#9;", "\n&#10;")
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
+_TEXT, _ATTRIBUTE = _escapes(_ENTITIES), _escapes(_ENTITIES | {'"': "&quot;", "\t": "&#9;", "\n": "&#10;"})
 _RECORD, _LEADER_END, _RECORD_END = map(_literal, ("<record>\n<leader>", "</leader>\n", "</record>\n"))
 _CONTROL, _CONTROL_END = map(_literal, ('<controlfield tag="', "</controlfield>\n"))
 _DATA, _IND1, _IND2, _DATA_END = map(_literal, ('<datafield tag="', '" ind1="', '" ind2="', "</datafield>\n"))

@@ -22,7 +22,7 @@ from enricher.model.recipe import Recipe
 from enricher.scorers.names import ENSEMBLE, scorer_class
 from enricher.scorers.scorer import Explaining, Grounds, Scorer
 from enricher.suggestions import Cut, Evidence, Proposal, Proposals, SimilarBook, Suggestions
-from enricher.text.analyser import Analyser, Batch
+from enricher.text.analyser import Analyser, Batch, portion_of
 from enricher.vocabulary import Label, Vocabulary
 
 Barred = Mapping[Target, Collection[int]]
@@ -103,7 +103,9 @@ class Model:
         """The best `limit` labels for each book."""
         chosen, allowed = self._scorer(scorer), self._allowed(barred)
         parts = in_stretches(
-            lambda start, stop: self._score(chosen, self._analyse(books[start:stop]), limit, allowed), len(books)
+            lambda start, stop: self._score(chosen, self._analyse(books[start:stop]), limit, allowed),
+            len(books),
+            portion_of(books),
         )
         return {
             target: Suggestions(*map(np.concatenate, zip(*(part[target] for part in parts), strict=True)))
@@ -121,7 +123,9 @@ class Model:
         """Each book's lists as a cataloguer sees them."""
         chosen, allowed = self._scorer(scorer), self._allowed(barred)
         parts = in_stretches(
-            lambda start, stop: self._propose(chosen, books[start:stop], cuts, allowed, explain), len(books)
+            lambda start, stop: self._propose(chosen, books[start:stop], cuts, allowed, explain),
+            len(books),
+            portion_of(books),
         )
         return [lists for part in parts for lists in part]
 

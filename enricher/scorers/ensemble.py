@@ -21,7 +21,7 @@ from enricher.scorers.names import ENSEMBLE, MEMBERS, SCORERS
 from enricher.scorers.ranker import Ranker
 from enricher.scorers.scorer import Count, Explaining, Grounds, Lesson, Parameters, Scorer, Shelf
 from enricher.suggestions import Suggestions
-from enricher.text.analyser import Batch
+from enricher.text.analyser import Batch, portion_of
 
 _FOLDS = 8
 _SHORTLIST = 24
@@ -140,7 +140,7 @@ def _trial(taught: Shelf, held: Shelf, fit_members: Callable[[Lesson], dict[str,
         batch = lesson.analyser.analyse(part.books)
         return _Trial(company, gather(members, company.frequencies, batch), part.gold)
 
-    return in_stretches(try_out, len(held.books))
+    return in_stretches(try_out, len(held.books), portion_of(held.books))
 
 
 def _fit_ranker(found: Iterator[tuple[Candidates, Rows]], hidden: tuple[int, ...], passes: int) -> Ranker:

@@ -16,6 +16,7 @@ import urllib3
 
 from enricher.config.solr import SolrSettings
 from enricher.errors import ConfigError, UnavailableError
+from enricher.terminal import printable
 
 LARGEST_ANSWER = 64 << 20  # bytes
 
@@ -65,7 +66,7 @@ def _complaint(body: bytes) -> str:
         words = str(msgspec.json.decode(body)["error"]["msg"])
     except (ValueError, LookupError, TypeError):
         return ""
-    return "".join(letter if letter.isprintable() else " " for letter in words[:300])
+    return printable(words[:300])
 
 
 class Transport(requests.Session):

@@ -1,6 +1,5 @@
 """Where each book stands, as the outputs are to show it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
@@ -10,6 +9,7 @@ import numpy as np
 from enricher.book import Book, Target
 from enricher.store.bulk import LISTED, as_json, select
 from enricher.store.database import Store
+from enricher.terminal import printable
 from enricher.vocabulary import Label
 
 PAGE = 1000
@@ -92,12 +92,12 @@ class Standings:
             yield sorted(self.of(books[start : start + PAGE]), key=lambda book: book.id)
 
     def as_text(self, book: Standing) -> str:
-        """For reading. A record's control characters must not reach a terminal."""
+        """For reading."""
         lines = [f"{book.id}  {book.title}"]
         for number, score in book.proposals():
             lines.append(f"    {score:.2f}  {self.labels[number].target:<8}  {self.labels[number].text}")
         lines += [] if len(lines) > 1 else ["    no proposals"]
-        return "".join(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line) + "\n" for line in lines)
+        return "".join(printable(line) + "\n" for line in lines)
 
 
 def numbers_of(store: Store, test: str, order: str, *parameters: object) -> list[int]:

@@ -11,14 +11,14 @@ from enricher.book import Book
 from enricher.cores import CORES, in_stretches, on_all_cores
 from enricher.text import features
 from enricher.text.lexicon import Lexicon, Words
-from enricher.text.sections import sections_of
+from enricher.text.sections import LONGEST_TEXT, sections_of
 from enricher.text.table import Table, Tally
 from enricher.text.tokens import Tokens, tokenise
 
 Result = TypeVar("Result")
 
 MOST_FEATURES = 3_000_000
-_PORTION = 256  # books
+_MOST_BOOKS, _MOST_CHARACTERS = 500, 1_500_000  # in one portion
 _TOPICAL = np.isin(np.arange(features.BLOCKS), (features.SERIES, features.VENDOR, features.EDITION), invert=True)
 
 
@@ -108,11 +108,18 @@ class Analyser(NamedTuple):
             words, rows = batch.words, batch.features
             return np.diff(words.offsets), *words[1:4], rows.lengths, *rows[1:], batch.counts, batch.blocks
 
-        columns = list(zip(*in_stretches(lean, len(books), _PORTION), strict=True))
+        columns = list(zip(*in_stretches(lean, len(books), portion_of(books)), strict=True))
         joined = [np.concatenate(columns.pop(0)) for _ in range(len(columns))]
         sizes, terms, gaps, forms, lengths, ids, values, counts, blocks = joined
         words = Words(offsets_of(sizes), terms, gaps, forms, np.empty(0, np.int32))
         return Batch(books, words, Rows(offsets_of(lengths), ids, values), counts, blocks)
+
+
+def portion_of(books: Sequence[Book]) -> int:
+    """How many of these books to analyse at a time. That takes many times the room of their text."""
+    lengths = (len(book.contents) + len(book.abstract) + len(book.fulltext) for book in books)
+    characters = sum(min(length, 3 * LONGEST_TEXT) for length in lengths)
+    return max(1, min(_MOST_BOOKS, _MOST_CHARACTERS * len(books) // (characters + 1)))
 
 
 def _tokens_of(books: Sequence[Book]) -> Tokens:
@@ -126,6 +133,7 @@ def _occurrences(lexicon: Lexicon, books: Sequence[Book]) -> features.Occurrence
 
 def _in_portions(work: Callable[[Sequence[Book]], Result], books: Sequence[Book]) -> Iterator[Result]:
     """Work on all cores, but hold only a few portions' results at a time."""
-    starts = range(0, len(books), _PORTION)
+    size = portion_of(books)
+    starts = range(0, len(books), size)
     for first in range(0, len(starts), 4 * CORES):
-        yield from on_all_cores(lambda start: work(books[start : start + _PORTION]), starts[first : first + 4 * CORES])
+        yield from on_all_cores(lambda start: work(books[start : start + size]), starts[first : first + 4 * CORES])

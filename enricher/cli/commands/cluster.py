@@ -82,7 +82,7 @@ def _as_json(books: Sequence[Book], grouping: "Grouping") -> Iterator[str]:
 
 
 def _as_table(books: Sequence[Book], grouping: "Grouping") -> Iterator[str]:
-    from enricher.cli.proposal_lines import printable
+    from enricher.terminal import printable
 
     members: list[list[Book]] = [[] for _ in grouping.names]
     for book, group in zip(books, grouping.groups.tolist(), strict=True):

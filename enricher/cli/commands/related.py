@@ -44,9 +44,9 @@ def related(
         raise click.UsageError("--books lists authors. `enricher suggest` lists a book's headings and classes.")
     if not (folder or invocation.config_path):
         raise click.UsageError("Name a model with --model.")
-    from enricher.cli.proposal_lines import printable
     from enricher.model.model import Model
     from enricher.model.related import CatalogueGraph
+    from enricher.terminal import printable
 
     graph = CatalogueGraph(Model.load(folder or invocation.config.current_model))
     lines: list[str] = []

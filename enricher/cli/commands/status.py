@@ -28,10 +28,10 @@ def status(invocation: Invocation, form: str, list_set_aside: bool) -> None:
     """Show what the daemon has done and what is waiting. It need not be running."""
     import msgspec
 
-    from enricher.cli.proposal_lines import printable
     from enricher.daemon.ownership import running_daemon
     from enricher.enrichment.overview import overview, set_aside_records
     from enricher.store.database import Store, explained
+    from enricher.terminal import printable
 
     config = invocation.required_config()
     process = running_daemon(config)

@@ -28,10 +28,9 @@ def _cluster_quality(bench):
 
 
 def _pages(bench):
-    """The review pages and the API with 150,000 books in the store, which is kept for the next run."""
+    """The review pages and the API with 150,000 books in the store."""
     sizes = "--books", bench.corpora.scaled(150_000), "--rounds", max(2, round(40 * bench.corpora.scale))
-    tibsid, kept = bench.corpora.data / "tibsid", bench.folder / "pages"
-    return _printing(bench, "pages", tibsid, bench.model("ensemble"), *sizes, "--keep", kept)
+    return _printing(bench, "pages", bench.corpora.data / "tibsid", bench.model("ensemble"), *sizes)
 
 
 def _printing(bench, module, *arguments):

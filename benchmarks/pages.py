@@ -171,16 +171,13 @@ def _measure(folder, books, rounds, enriching):
 @click.argument("model", type=_FOLDER)
 @click.option("--books", "size", default=150_000, show_default=True, help="How many books the store holds.")
 @click.option("--rounds", default=60, show_default=True, help="How often each page is asked for.")
-@click.option("--keep", type=click.Path(path_type=Path), help="A folder in which to keep the store for the next run.")
-def main(tibsid, model, size, rounds, keep):
+def main(tibsid, model, size, rounds):
     books = records.read(tibsid / "dev.jsonl.xz")
     missed = False
     with tempfile.TemporaryDirectory(prefix="enricher-") as scratch:
-        folder = (keep or Path(scratch)).absolute()
-        if not (folder / "state").exists():
-            records.step(f"Enriching {size:,} recombined records")
-            folder.mkdir(parents=True, exist_ok=True)
-            _fill(folder, model, records.as_arriving(records.recombined(books, size, "book-")))
+        folder = Path(scratch)
+        records.step(f"Enriching {size:,} recombined records")
+        _fill(folder, model, records.as_arriving(records.recombined(books, size, "book-")))
         for title, enriching in (("Idle", False), ("Enriching", True)):
             figures = _measure(folder, books, rounds, enriching)
             Console().print(table_of(f"{title}, 95th percentile", figures))

@@ -4,6 +4,9 @@ import sqlite3
 from collections.abc import Collection
 from typing import NamedTuple
 
+import msgspec
+import numpy as np
+
 from enricher.book import Target
 from enricher.decision import Decision
 from enricher.store import actions
@@ -40,14 +43,17 @@ class StoredLabel(NamedTuple):
 
 
 def outlooks(connection: sqlite3.Connection, books: list[int], targets: Collection[Target]) -> list[Outlook]:
-    columns = ", ".join(
-        f"count(*) {passing}, count(DISTINCT p.book) {passing}, total(1 - score) {passing}"
-        for passing in (f"FILTER (WHERE score >= {percent / 100})" for percent in PERCENTS)
-    )
-    figures = connection.execute(
-        f"SELECT {columns} FROM {_OPEN} {_OF_TARGETS}", (as_json(books), min(PERCENTS) / 100, as_json(targets))
+    columns = connection.execute(
+        "SELECT json_group_array(p.book), json_group_array(CAST(score * 1e6 + 0.5 AS INTEGER)) "
+        f"FROM {_OPEN} {_OF_TARGETS}",
+        (as_json(books), min(PERCENTS) / 100, as_json(targets)),
     ).fetchone()
-    return [Outlook(percent, *figures[3 * n : 3 * n + 3]) for n, percent in enumerate(PERCENTS)]
+    owners, millionths = (np.array(msgspec.json.decode(column), np.int64) for column in columns)
+    passing = {percent: millionths >= percent * 10_000 for percent in PERCENTS}
+    return [
+        Outlook(percent, int(own.sum()), len(np.unique(owners[own])), float((1 - millionths[own] / 1e6).sum()))
+        for percent, own in passing.items()
+    ]
 
 
 def accept_above(
@@ -81,8 +87,8 @@ def proposed_for(
     test, values = where(selection)
     rows = select(
         connection,
-        "n, book, score, model",
-        f"""(SELECT count(*) OVER () AS n, book, score, model
+        "n, book, score, (SELECT model FROM books WHERE id = book)",
+        f"""(SELECT count(*) OVER () AS n, book, score
             FROM proposals p CROSS JOIN books ON id = book WHERE label = ? AND {test}
                 AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.book = p.book AND d.label = p.label)
             ORDER BY score DESC, book LIMIT ? OFFSET ?)""",

@@ -20,6 +20,7 @@ from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 
 _UNIT = np.float32(0.5 / 127)
+_BLOCK = 512  # labels turned into floats at a time, within the cache
 _AHEAD = 6  # vectors
 _COMPARED = 32  # a score is a label's share among this many
 
@@ -62,7 +63,11 @@ class Embedding:
 
     def best(self, hidden: Array, target: Target, k: int) -> Suggestions:
         ids, logits = Suggestions.blank(len(hidden), max(k, _COMPARED))
-        _pick(hidden @ (self.labels[target] * _UNIT).T, self.sharpness, self.priors[target], ids, logits)
+        labels, hidden = self.labels[target], hidden * _UNIT
+        cosines = np.empty((len(hidden), len(labels)), np.float32)
+        for first in range(0, len(labels), _BLOCK):
+            cosines[:, first : first + _BLOCK] = hidden @ labels[first : first + _BLOCK].astype(np.float32).T
+        _pick(cosines, self.sharpness, self.priors[target], ids, logits)
         odds = np.exp(logits - logits[:, :1]) * (ids >= 0)
         shares = odds / odds[:, :_COMPARED].sum(axis=1, keepdims=True).clip(1)
         return Suggestions(ids[:, :k].copy(), shares[:, :k].copy())

@@ -19,7 +19,7 @@ from enricher.store.labels import label_ids
 from enricher.store.sweeps import close_books
 from enricher.suggestions import Proposals
 
-_AT_ONCE = 256  # books in a transaction, for which a cataloguer's decision has to wait
+_AT_ONCE = 170  # books in a transaction, for which a cataloguer's decision has to wait
 
 
 class Known(NamedTuple):

@@ -109,9 +109,9 @@ def listed(connection: sqlite3.Connection, books: list[int]) -> list[Listed]:
     rows = select(
         connection,
         """b.id, title, quality, notation, record -> '$.authors', record ->> '$.year', json(iif(status = 'pending',
-            (SELECT json_group_array(name) FROM (SELECT name FROM proposals p JOIN labels l ON l.id = label
+            (SELECT json_group_array(name) FROM (SELECT name FROM proposals p CROSS JOIN labels l ON l.id = label
                 WHERE p.book = b.id AND rank < 3 AND target = 'subjects' ORDER BY rank)),
-            (SELECT json_group_array(name) FROM decisions d JOIN labels l ON l.id = label
+            (SELECT json_group_array(name) FROM decisions d CROSS JOIN labels l ON l.id = label
                 WHERE d.book = b.id AND decision = 'accepted' AND target = 'subjects')))""",
         f"books b JOIN details ON details.book = b.id WHERE b.id IN {LISTED}",
         as_json(books),

@@ -77,10 +77,10 @@ CREATE TABLE proposals (
 ) WITHOUT ROWID;
 -- By label alone, each batch of new books would rewrite pages all over the index. So it is cut into stretches of
 -- 2,048 books, and the statistics make SQLite answer `WHERE label = ?` with one search in each (a skip-scan).
-CREATE INDEX proposals_by_label ON proposals (book >> 11, label);
+CREATE INDEX proposals_by_label ON proposals (book >> 11, label, score);
 ANALYZE sqlite_master;
 INSERT INTO sqlite_stat1 VALUES
-    ('proposals', 'proposals', '2500000 17 1'), ('proposals', 'proposals_by_label', '2500000 35000 3');
+    ('proposals', 'proposals', '2500000 17 1'), ('proposals', 'proposals_by_label', '2500000 35000 3 1');
 ANALYZE sqlite_master;
 
 -- Kept whatever happens to the book or its proposals.

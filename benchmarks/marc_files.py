@@ -45,7 +45,7 @@ def export(bench):
     count = _accept_likely_labels(site.config)
     yield Figure("Before it: run --once on the folder", enriching.wall, "s")
     for form in ("marcxml", "iso2709", "csv"):
-        usage = site.enricher("export", "--format", form)
+        usage = site.enricher("export", "--format", form, good=(0, 3))  # a few have characters that XML lacks
         yield Figure(f"{count:,} records, {form}", count / usage.wall, "records/s")
         yield Figure(f"{form}, peak memory", usage.peak_mb, "MB")
 

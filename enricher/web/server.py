@@ -14,6 +14,7 @@ from enricher.model.model import Model
 from enricher.store.database import Store
 from enricher.web.api import LARGEST_REQUEST
 from enricher.web.app import create_app
+from enricher.web.hurry import Hurried
 from enricher.web.site import Site
 
 
@@ -31,7 +32,7 @@ def serving(
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns of every request that has to wait
     connections: dict[int, object] = {}
     server = create_server(
-        app,
+        Hurried(app),
         map=connections,
         sockets=[listener],
         threads=6,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from enricher.book import Target
+from enricher.book import TARGETS, Target
 from enricher.decision import Decision
 from enricher.store import actions
 from enricher.store.bulk import LISTED, as_json, select
@@ -22,7 +22,7 @@ PERCENTS = (99, 95, 90, 80, 70, 60, 50)
 _OPEN = f"""json_each(?) j CROSS JOIN proposals p ON p.book = j.value WHERE p.score >= {LIKELY} AND p.score >= ?
     AND p.label NOT IN (SELECT label FROM blocked_labels)
     AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.book = p.book AND d.label = p.label)"""
-_OF_TARGETS = f"AND (SELECT target FROM labels WHERE id = p.label) IN {LISTED}"
+_OF_TARGETS = f"AND (? OR (SELECT target FROM labels WHERE id = p.label) IN {LISTED})"  # first: are all wanted?
 
 
 class Outlook(NamedTuple):
@@ -42,11 +42,16 @@ class StoredLabel(NamedTuple):
     blocking: int | None  # the action
 
 
+def _asked(books: list[int], percent: int, targets: Collection[Target]) -> tuple[object, ...]:
+    """The parameters of _OPEN and _OF_TARGETS. Books in order lie together in the index."""
+    return as_json(sorted(books)), percent / 100, set(targets) == set(TARGETS), as_json(targets)
+
+
 def outlooks(connection: sqlite3.Connection, books: list[int], targets: Collection[Target]) -> list[Outlook]:
     columns = connection.execute(
         "SELECT json_group_array(p.book), json_group_array(CAST(score * 1e6 + 0.5 AS INTEGER)) "
         f"FROM {_OPEN} {_OF_TARGETS}",
-        (as_json(books), min(PERCENTS) / 100, as_json(targets)),
+        _asked(books, min(PERCENTS), targets),
     ).fetchone()
     owners, millionths = (np.array(msgspec.json.decode(column), np.int64) for column in columns)
     passing = {percent: millionths >= percent * 10_000 for percent in PERCENTS}
@@ -64,7 +69,7 @@ def accept_above(
         connection,
         "p.book, p.label, p.score, (SELECT model FROM books WHERE id = p.book)",
         f"{_OPEN} {_OF_TARGETS}",
-        *(as_json(books), percent / 100, as_json(targets)),
+        *_asked(books, percent, targets),
     )
     grades = [actions.Grade(book, label, Decision.ACCEPTED, score, model) for book, label, score, model in rows]
     return actions.record(connection, "threshold", who, percent, grades, {g.book for g in grades} if finish else ())
@@ -75,7 +80,7 @@ def frequent_labels(
 ) -> list[tuple[StoredLabel, int, float]]:
     """The labels most often proposed as likely; how often; their mean probability."""
     counted = f"SELECT p.label, count(*) AS n, avg(score) AS mean FROM {_OPEN} GROUP BY 1 ORDER BY 2 DESC, 3 DESC"
-    rows = select(connection, "label, n, mean", f"({counted} LIMIT ?)", as_json(books), LIKELY, limit)
+    rows = select(connection, "label, n, mean", f"({counted} LIMIT ?)", as_json(sorted(books)), LIKELY, limit)
     labels = stored_labels(connection, [row[0] for row in rows])
     return sorted(((labels[label], n, mean) for label, n, mean in rows), key=lambda row: (-row[1], -row[2]))
 

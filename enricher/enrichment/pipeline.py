@@ -1,4 +1,4 @@
-"""Fetching, scoring and storing the backlog. While one batch is scored, the next is fetched and the last is stored."""
+"""Fetching, scoring and storing the backlog. While batches are scored, the next is fetched and the last is stored."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -48,8 +48,8 @@ def work_off(
                 book.lists = lists
         return len(due)
 
-    def save(batch: _Batch, scoring: Future[int]) -> None:
-        scored = scoring.result()
+    def save(batch: _Batch, being_scored: Future[int]) -> None:
+        scored = being_scored.result()
         with metrics.timed("store"):
             recorder.save(batch.usable)
             books.set_aside(store, batch.unusable, batch.stamps)

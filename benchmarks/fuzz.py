@@ -18,7 +18,7 @@ import click
 from enricher.book import Book
 from enricher.config.marc import MarcSettings
 from enricher.errors import InputError, SetAside
-from enricher.marc.additions import Addition, with_accepted, with_proposals
+from enricher.marc.additions import Addition, proposal_text, with_accepted, with_proposals
 from enricher.marc.mapping import to_book
 from enricher.marc.markup import as_marcxml
 from enricher.marc.reading import parse_record, read_records
@@ -31,7 +31,7 @@ from enricher.vocabulary import Label
 _SETTINGS = MarcSettings()
 _BOOK = Book("b1", "book", True, "de", "Bäume : A & B", ("Erfunden, E.",), isbn=("9783161484100",), classes=("42.50",))
 _RECORD = record_of(_BOOK, _SETTINGS)
-_ADDITIONS = [Addition("subjects", Label("Eiche", "http://example.org/1"), 0.5, date(2025, 1, 14), True)]
+_OAK, _DAY = Label("Eiche", "http://example.org/1"), date(2025, 1, 14)
 _SKOS = "http://www.w3.org/2004/02/skos/core#"
 _SNIPPETS = (
     *(bytes([byte]) for byte in b"\x00\x0b\x1b\x1d\x1e\x1f\xc3\xe2\xff\t\r\n \"'\\$&<>{}[],:=09"),
@@ -59,8 +59,8 @@ def _read_marc(path: Path) -> int:
             continue
         book_line(to_book(record, _SETTINGS))
         assert parse_record(record.data) == record
-        for extend in (with_proposals, with_accepted):
-            extended = extend(record, _ADDITIONS, _SETTINGS)
+        staged = with_proposals(record, [(proposal_text("subjects", _OAK), 0.5)], _DAY, _SETTINGS)
+        for extended in (staged, with_accepted(record, [Addition("subjects", _OAK, 0.5, _DAY, True)], _SETTINGS)):
             assert len(parse_record(as_marcxml(extended)).fields) == len(extended.fields)
     return set_aside
 

@@ -61,6 +61,11 @@ class Rows(NamedTuple):
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
+    @property
+    def owners(self) -> Array:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.height), self.lengths)
+
     def row(self, index: int) -> Array:
         return self.ids[self.offsets[index] : self.offsets[index + 1]]
 

@@ -9,6 +9,7 @@ from enricher.arrays import Array, Rows, offsets_of
 from enricher.vocabulary import Label
 
 NO_LABEL = -1
+JUDGED = 20  # suggestions from which a list's expected quality is worked out
 
 
 class Cut(NamedTuple):
@@ -45,7 +46,7 @@ class Suggestions(NamedTuple):
 
     def expected_quality(self) -> Array:
         """The coverage to expect if scores are probabilities: the mean of as many as the book should have labels."""
-        scores = self.scores[:, :20]
+        scores = self.scores[:, :JUDGED]
         weights = np.clip(scores.sum(axis=1, keepdims=True).clip(1) - np.arange(scores.shape[1]), 0, 1)
         quality: Array = (scores * weights).sum(axis=1) / weights.sum(axis=1)
         return quality

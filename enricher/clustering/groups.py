@@ -11,7 +11,7 @@ from enricher.book import Book, Target
 from enricher.clustering import communities, links
 from enricher.clustering.concepts import concept_vectors, concepts_in, concepts_of
 from enricher.clustering.naming import names_of
-from enricher.clustering.predictions import rows_of, with_labels
+from enricher.clustering.predictions import with_labels
 from enricher.clustering.sparse import width_of
 from enricher.clustering.words import terms_of
 from enricher.config.clustering import ClusteringSettings
@@ -53,7 +53,7 @@ def cluster_books(
     predicted: dict[Target, Rows] = {}
     if model:
         found = suggestions or model.suggest(books)
-        predicted = {target: rows_of(own).take(distinct) for target, own in found.items()}
+        predicted = {target: own.rows().take(distinct) for target, own in found.items()}
         vectors = with_labels(vectors, predicted)
 
     groups = _groups_in(_graph_of(vectors, settings), settings)

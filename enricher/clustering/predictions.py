@@ -4,18 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from enricher.arrays import Rows, offsets_of
+from enricher.arrays import Rows
 from enricher.book import Target
 from enricher.clustering.sparse import side_by_side
-from enricher.suggestions import Suggestions
 from enricher.text.weightings import unit_length
 
 LABEL_SHARE = 0.5  # of a similarity; the words have the rest
-
-
-def rows_of(suggestions: Suggestions) -> Rows:
-    given = suggestions.ids >= 0
-    return Rows(offsets_of(given.sum(axis=1)), suggestions.ids[given].astype(np.int32), suggestions.scores[given])
 
 
 def with_labels(words: Rows, predicted: Mapping[Target, Rows]) -> Rows:

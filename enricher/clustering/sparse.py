@@ -14,11 +14,6 @@ def width_of(rows: Rows) -> int:
     return int(rows.ids.max(initial=0)) + 1
 
 
-def only(rows: Rows, kept: Array) -> Rows:
-    positions = np.flatnonzero(kept)
-    return Rows(np.searchsorted(positions, rows.offsets), rows.ids[positions], rows.values[positions])
-
-
 def side_by_side(*blocks: tuple[Rows, float]) -> Rows:
     """The columns of all blocks, each multiplied by its factor."""
     from scipy.sparse import hstack

@@ -9,7 +9,7 @@ import numpy as np
 
 from enricher.arrays import Rows
 from enricher.book import Book
-from enricher.clustering.sparse import only, side_by_side
+from enricher.clustering.sparse import side_by_side
 from enricher.cores import in_stretches
 from enricher.text.terms import count_terms
 
@@ -40,7 +40,7 @@ def words_in(texts: Sequence[str]) -> Words:
         first += len(part_spellings)
     is_word = np.array([len(word) > 1 and not word.isdigit() for word in spellings], bool)
     joined = Rows.joined(counts)
-    return Words(only(joined, is_word[joined.ids]), spellings)
+    return Words(joined.where(is_word[joined.ids]), spellings)
 
 
 def terms_of(books: Sequence[Book]) -> Rows:

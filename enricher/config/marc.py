@@ -1,4 +1,5 @@
 import re
+from functools import cache
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field
@@ -18,6 +19,7 @@ class FieldSpec(NamedTuple):
     source: str  # what $2 must be, if anything
 
     @classmethod
+    @cache
     def parse(cls, spec: str) -> "FieldSpec":
         match = _SPEC.fullmatch(" ".join(spec.split()))
         if not match or match[1] < "010":

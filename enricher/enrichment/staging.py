@@ -5,8 +5,8 @@ import re
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
+from functools import cache
 from itertools import chain
-from pathlib import Path
 
 import structlog
 
@@ -14,7 +14,7 @@ from enricher import metrics
 from enricher.atomic import replacing
 from enricher.config.file import Config
 from enricher.enrichment.drafts import remove_drafts
-from enricher.marc.additions import Addition, with_proposals
+from enricher.marc.additions import proposal_text, with_proposals
 from enricher.marc.reading import Record, parse_record
 from enricher.marc.writing import SUFFIXES, write_records
 from enricher.store.database import Store
@@ -53,59 +53,55 @@ def outdated_packages(connection: sqlite3.Connection, config: Config) -> list[St
 def deliver_staging(store: Store, config: Config, stale: Collection[int], beat: Callable[[], None]) -> None:
     """Call it only when the stored records have just been compared with the catalogue's. `stale` packages wait."""
     remove_drafts(config.staging.path)
-    standings = Standings(store)
+    files = _StagingFiles(store, config, beat)
     for package in outdated_packages(store.connection, config):
         if package.id in stale:
             continue
         with metrics.timed("staging"):
-            files = _PackageFiles(store, config, standings, package, beat).write()
-        mark_staged(store, package, _settings_hash(config), files)
+            names = files.write(package)
+        mark_staged(store, package, _settings_hash(config), names)
 
 
-class _PackageFiles:
-    def __init__(
-        self, store: Store, config: Config, standings: Standings, package: StagedPackage, beat: Callable[[], None]
-    ) -> None:
-        self._store, self._config, self._standings, self._package, self._beat = store, config, standings, package, beat
+class _StagingFiles:
+    def __init__(self, store: Store, config: Config, beat: Callable[[], None]) -> None:
+        self._store, self._config, self._beat = store, config, beat
+        self._standings = Standings(store)
+        labels = self._standings.labels
+        self._text = cache(lambda number: proposal_text(labels[number].target, labels[number].label))
 
-    def write(self) -> list[str]:
+    def write(self, package: StagedPackage) -> list[str]:
         """Returns the names of the files written, and removes those that the package no longer needs."""
-        form = self._config.staging.format
+        form, stem = self._config.staging.format, file_stem(package.name)
+        paths = {suffix: self._config.staging.path / (stem + suffix) for suffix in (*SUFFIXES.values(), _LIST)}
         written = []
-        records = self._records()
+        records = self._records(package.id)
         if first := next(records, None):
-            written.append(self._path(SUFFIXES[form]))
+            written.append(paths[SUFFIXES[form]])
             if too_long := write_records(written[-1], chain([first], records), form).too_long:
-                written.append(self._path(SUFFIXES["marcxml"]))
+                written.append(paths[SUFFIXES["marcxml"]])
                 write_records(written[-1], too_long, "marcxml", "These records are too long for ISO 2709.")
                 log.warning("records too long for ISO 2709", count=len(too_long), written_to=str(written[-1]))
-        lines = self._lines()
+        lines = self._lines(package.id)
         if line := next(lines, None):
-            written.append(self._path(_LIST))
+            written.append(paths[_LIST])
             with replacing(written[-1]) as draft, draft.open("w", encoding="utf-8") as file:
                 file.writelines(chain([_LIST_HEADING, line], lines))
-        for path in map(self._path, (*SUFFIXES.values(), _LIST)):
+        for path in paths.values():
             if path not in written:
                 path.unlink(missing_ok=True)
         return [path.name for path in written]
 
-    def _path(self, suffix: str) -> Path:
-        return self._config.staging.path / (file_stem(self._package.name) + suffix)
-
-    def _records(self) -> Iterator[Record]:
-        labels, settings = self._standings.labels, self._config.marc
-        for page in self._standings.pages(f"{_SHOWN} AND marc_hash", self._package.id):
+    def _records(self, package: int) -> Iterator[Record]:
+        text, settings = self._text, self._config.marc
+        for page in self._standings.pages(f"{_SHOWN} AND marc_hash", package):
             marc = marc_of(self._store, [book.number for book in page])
             for book in page:
                 made = datetime.fromtimestamp(book.scored, UTC).date()
-                additions = [
-                    Addition(labels[number].target, labels[number].label, score, made, True)
-                    for number, score in book.proposals()
-                ]
-                yield with_proposals(parse_record(marc[book.number]), additions, settings)
+                proposals = [(text(number), score) for number, score in book.proposals()]
+                yield with_proposals(parse_record(marc[book.number]), proposals, made, settings)
             self._beat()
 
-    def _lines(self) -> Iterator[str]:
-        for page in self._standings.pages(f"{_SHOWN} AND NOT marc_hash", self._package.id):
+    def _lines(self, package: int) -> Iterator[str]:
+        for page in self._standings.pages(f"{_SHOWN} AND NOT marc_hash", package):
             yield from ("\n" + self._standings.as_text(book) for book in page)
             self._beat()

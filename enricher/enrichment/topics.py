@@ -1,12 +1,13 @@
 """Grouping each package by topic, for the review page."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from enricher import metrics
+from enricher.arrays import Array
 from enricher.book import Target
 from enricher.config.file import Config
 from enricher.model.model import Model
@@ -15,6 +16,7 @@ from enricher.store.database import Store
 from enricher.store.fingerprints import settings_fingerprint
 from enricher.store.standings import numbers_of, records_of
 from enricher.suggestions import Suggestions
+from enricher.vocabulary import Vocabulary
 
 LARGEST_PART = 4000  # books grouped together, which bounds memory and the time a book takes
 _LABELS = 20
@@ -23,35 +25,50 @@ _LABELS = 20
 def group_packages(store: Store, config: Config, model: Model, beat: Callable[[], None]) -> None:
     """Those whose books have changed. A larger package is first cut into stretches of the classification."""
     settings_hash = settings_fingerprint(config.clustering)
+    if not (packages := topic_groups.ungrouped_packages(store, settings_hash)):
+        return
+    positions = {target: _positions(store, vocabulary) for target, vocabulary in model.vocabularies.items()}
 
     def group(package: int) -> None:
         with metrics.timed("group"):
             books = numbers_of(store, "package = ? AND state = 'open'", "notation, catalogue_id", package)
             for part in np.array_split(books, math.ceil(len(books) / LARGEST_PART)) if books else ():
-                topic_groups.add_groups(store, package, _groups(store, config, model, part.tolist()))
+                topic_groups.add_groups(store, package, _groups(store, config, model, positions, part.tolist()))
                 beat()
             topic_groups.finish_grouping(store, package, settings_hash)
 
     with ThreadPoolExecutor(2, "group") as groupers:  # much of grouping one package is serial
-        list(groupers.map(group, topic_groups.ungrouped_packages(store, settings_hash)))
+        list(groupers.map(group, packages))
 
 
-def _groups(store: Store, config: Config, model: Model, books: list[int]) -> list[tuple[str, list[int]]]:
+def _groups(
+    store: Store, config: Config, model: Model, positions: Mapping[Target, Array], books: list[int]
+) -> list[tuple[str, list[int]]]:
     from enricher.clustering.groups import cluster_books  # an idle cycle does without scipy
 
     records = records_of(store, books)
     in_order = [records[book] for book in books]
-    suggestions = {target: _stored_suggestions(store, model, target, books) for target in model.vocabularies}
+    suggestions = _stored_suggestions(store, positions, books)
     groups, names = cluster_books(in_order, config.clustering, model, suggestions, config.marc)
     return [(name, np.array(books)[groups == group].tolist()) for group, name in enumerate(names)]
 
 
-def _stored_suggestions(store: Store, model: Model, target: Target, books: Sequence[int]) -> Suggestions:
+def _positions(store: Store, vocabulary: Vocabulary) -> Array:
+    """By the store's label id, the position in the vocabulary, or -1. The last stands for all later ids."""
+    keys = topic_groups.label_keys(store, vocabulary.target)
+    positions = np.full(max(keys, default=0) + 2, -1, np.int32)
+    positions[list(keys)] = [-1 if (position := vocabulary.find(key)) is None else position for key in keys.values()]
+    return positions
+
+
+def _stored_suggestions(
+    store: Store, positions: Mapping[Target, Array], books: Sequence[int]
+) -> dict[Target, Suggestions]:
     """Reading them takes a fraction of the time that scoring again would."""
-    found = Suggestions.blank(len(books), _LABELS)
-    rows, keys, ranks, scores = topic_groups.proposed(store, target, books, _LABELS)
-    positions = {key: model.vocabularies[target].find(key) for key in set(keys)}
-    ids = np.array([-1 if (position := positions[key]) is None else position for key in keys], np.int32)
-    found.ids[rows, ranks] = ids
-    found.scores[rows, ranks] = np.where(ids < 0, 0, scores)
+    rows, labels, ranks, millionths = topic_groups.proposed(store, books, _LABELS)
+    found = {target: Suggestions.blank(len(books), _LABELS) for target in positions}
+    for target, (ids, scores) in found.items():
+        places = positions[target].take(labels, mode="clip")
+        own = places >= 0
+        ids[rows[own], ranks[own]], scores[rows[own], ranks[own]] = places[own], millionths[own] / 1e6
     return found

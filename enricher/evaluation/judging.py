@@ -46,7 +46,7 @@ class Judged(NamedTuple):
         width = max(HEAD, suggestions.ids.shape[1])
         ids, scores = Suggestions.blank(gold.height, width)
         ids[:, : suggestions.ids.shape[1]], scores[:, : suggestions.ids.shape[1]] = suggestions
-        matches = ids[_owners(gold)] == gold.ids[:, None]
+        matches = ids[gold.owners] == gold.ids[:, None]
         return cls(
             gold._replace(values=np.where(matches.any(1), matches.argmax(1), MISSED)),
             Suggestions(ids[:, :HEAD].copy(), scores[:, :HEAD].copy()),
@@ -61,14 +61,9 @@ class Judged(NamedTuple):
         return cls(Rows.joined(gold), head, np.concatenate(listed), np.concatenate(proposed))
 
     @property
-    def owners(self) -> Array:
-        """The book of each gold label."""
-        return _owners(self.gold)
-
-    @property
     def covered(self) -> Array:
         """Of each gold label, whether it is among the first n suggestions for a book with n gold labels."""
-        covered: Array = self.gold.values < self.gold.lengths[self.owners]
+        covered: Array = self.gold.values < self.gold.lengths[self.gold.owners]
         return covered
 
     @property
@@ -76,7 +71,7 @@ class Judged(NamedTuple):
         """Which suggestions of `head` are right."""
         hits = np.zeros(self.head.ids.shape, bool)
         early = self.gold.values < HEAD
-        hits[self.owners[early], self.gold.values[early]] = True
+        hits[self.gold.owners[early], self.gold.values[early]] = True
         return hits
 
     def among(self, chosen: Array | bool = True) -> "Judged":
@@ -84,7 +79,3 @@ class Judged(NamedTuple):
         books = np.flatnonzero(chosen & (self.gold.lengths > 0))
         head = Suggestions(self.head.ids[books], self.head.scores[books])
         return Judged(self.gold.take(books), head, self.listed[books], self.proposed[books])
-
-
-def _owners(rows: Rows) -> Array:
-    return np.repeat(np.arange(rows.height), rows.lengths)

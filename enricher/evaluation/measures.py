@@ -26,7 +26,7 @@ def _mean(values: Array) -> float | None:
 
 def _found(judged: Judged, within: Array | int) -> Array:
     """For each book, how many of its gold labels stand among the first `within` of its list."""
-    owners = judged.owners
+    owners = judged.gold.owners
     limits = within if isinstance(within, int) else within[owners]
     return np.bincount(owners[judged.gold.values < limits], minlength=judged.gold.height)
 

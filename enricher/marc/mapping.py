@@ -21,11 +21,11 @@ _CONTROL = re.compile("[\x00-\x1e\x7f-\xa0]")
 _ISBN = re.compile(r"(?:97[89])?[0-9]{9}[0-9X]")
 
 
-@lru_cache(maxsize=8)
-def _rules(settings: MarcSettings) -> dict[str, list[tuple[str, FieldSpec]]]:
+@lru_cache(maxsize=256)
+def _rules(settings: MarcSettings, unread: tuple[str, ...]) -> dict[str, list[tuple[str, FieldSpec]]]:
     rules = defaultdict(list)
     for key in _KEYS:
-        for spec in map(FieldSpec.parse, getattr(settings, key)):
+        for spec in map(FieldSpec.parse, () if key in unread else getattr(settings, key)):
             rules[spec.tag].append((key, spec))
     return dict(rules)
 
@@ -112,8 +112,9 @@ def _identity(record: Record, firsts: dict[str, str], found: dict[str, list[str]
     return "no001-" + blake2b("\n".join(traits).encode(), digest_size=8).hexdigest()
 
 
-def to_book(record: Record, settings: MarcSettings) -> Book:
-    rules = _rules(settings)
+def to_book(record: Record, settings: MarcSettings, unread: tuple[str, ...] = ()) -> Book:
+    """`unread` names the parts of the book that the caller has from elsewhere."""
+    rules = _rules(settings, unread)
     fields = record.fields
     firsts = dict(reversed(fields))
     by_machine, ours = (machine_links(fields), our_links(fields)) if "883" in firsts else (set(), set())

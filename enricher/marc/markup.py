@@ -1,5 +1,7 @@
 """Records as MARCXML. A kernel does it, because the daemon writes a hundred subfields for every book."""
 
+from itertools import chain
+
 import numpy as np
 
 from enricher.arrays import Array
@@ -32,9 +34,8 @@ _PART, _PART_A, _PART_END, _OPENED = map(_literal, ('<subfield code="', '<subfie
 
 def as_marcxml(*records: Record) -> bytes:
     """Their `record` elements in UTF-8. They take their namespace from the collection around them."""
-    data = b"".join([FIELD_END.join([own.leader, *map("".join, own.fields), ""]).encode() for own in records])
-    if b"\xef" in data:  # quicker than the search for the two characters that XML forbids
-        data = data.replace("\ufffe".encode(), b" ").replace("\uffff".encode(), b" ")
+    texts = (FIELD_END.join([own.leader, *chain.from_iterable(own.fields), ""]) for own in records)
+    data = b"".join([text.replace("\ufffe", " ").replace("\uffff", " ").encode() for text in texts])  # XML has neither
     counts = np.array([len(record.fields) for record in records], np.int64)
     return _marked_up(np.frombuffer(data, np.uint8), counts).tobytes()
 
@@ -78,12 +79,12 @@ def _until(data: Array, at: int) -> int:
 @inner_kernel
 def _put_field(out: Array, size: int, data: Array, tag: int) -> tuple[int, int]:
     """By the rules of `record.is_control_field` and `record.taken_apart`. Also returns where the next field starts."""
-    at, stop = tag + 3, _until(data, tag + 3)
+    at, stop = tag + 4, _until(data, tag + 4)
     control = (data[tag] == data[tag + 1] == 0x30) or max(data[tag], data[tag + 1], data[tag + 2]) > 0x39
     if control and data[stop] == _FIELD_END:
-        size = _put(out, _put_escaped(out, _put(out, size, _CONTROL), data, tag, at, _ATTRIBUTE), _OPENED)
+        size = _put(out, _put_escaped(out, _put(out, size, _CONTROL), data, tag, tag + 3, _ATTRIBUTE), _OPENED)
         return _put(out, _put_escaped(out, size, data, at, stop, _TEXT), _CONTROL_END), stop + 1
-    size = _put_escaped(out, _put(out, size, _DATA), data, tag, at, _ATTRIBUTE)
+    size = _put_escaped(out, _put(out, size, _DATA), data, tag, tag + 3, _ATTRIBUTE)
     size, at = _put_letter(out, _put(out, size, _IND1), data, at, stop)
     size, at = _put_letter(out, _put(out, size, _IND2), data, at, stop)
     size = _put(out, size, _OPENED)
@@ -101,10 +102,10 @@ def _put_field(out: Array, size: int, data: Array, tag: int) -> tuple[int, int]:
 
 @kernel
 def _marked_up(data: Array, counts: Array) -> Array:
-    """`data` has for each record its leader and then `counts` fields, each with its tag before and FIELD_END behind."""
+    """`data` has each record's leader, and the tags and values of its `counts` fields, with FIELD_END after each."""
     room = 0
     for byte in data:
-        room += 100 if byte == _FIELD_END else 32 if byte == _SUBFIELD else _ATTRIBUTE[byte, 0]
+        room += 60 if byte == _FIELD_END else 32 if byte == _SUBFIELD else _ATTRIBUTE[byte, 0]
     out = np.empty(room, np.uint8)
     size, at = 0, 0
     for count in counts:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from enricher.arrays import Array, Rows
-from enricher.book import Book, Target
+from enricher.book import Book
 from enricher.cores import kernel
 from enricher.model.holdings import Holdings
 from enricher.scorers.scorer import Grounds
@@ -14,6 +14,7 @@ from enricher.suggestions import Evidence, SimilarBook
 from enricher.text import sections
 from enricher.text.analyser import Batch, Source
 from enricher.text.tokens import NEW_VALUE
+from enricher.vocabulary import Vocabulary
 
 _MOST_SIMILAR = 6  # books shown beside one list
 _NEAREST = 3  # of them are shown whatever their labels
@@ -30,7 +31,7 @@ _FACTS = {
 Told = tuple[Iterator[Evidence], Iterator[tuple[SimilarBook, ...]]]
 
 
-def evidence_of(batch: Batch, holdings: Holdings, target: Target, chosen: Array, grounds: Grounds) -> Told:
+def evidence_of(batch: Batch, holdings: Holdings, vocabulary: Vocabulary, chosen: Array, grounds: Grounds) -> Told:
     """The evidence of every chosen label in turn, and each book's similar books."""
     assert batch.source
     books, k = chosen.shape
@@ -43,7 +44,7 @@ def evidence_of(batch: Batch, holdings: Holdings, target: Target, chosen: Array,
     owners, spans = _distinct_spans(
         telling[filled], np.nonzero(filled)[0], batch.source.origins, tokens.offsets, tokens.gaps
     )
-    shown, cited = _citations(chosen, near, holdings.gold[target])
+    shown, cited = _citations(chosen, near, holdings.gold[vocabulary.target], len(vocabulary))
     count = int(filled.sum())
 
     # A book's labels mostly rest on the same few phrases, so each is spelt once.
@@ -122,33 +123,35 @@ def _distinct_spans(telling: Array, books: Array, origins: Array, offsets: Array
 
 
 @kernel
-def _citations(chosen: Array, near: Array, gold: Rows) -> tuple[Array, Array]:
+def _citations(chosen: Array, near: Array, gold: Rows, labels: int) -> tuple[Array, Array]:
     """The similar books to show, and (book, place, position among them) wherever one has a chosen label."""
     books, k = chosen.shape
     shown, cited = np.full((books, _MOST_SIMILAR), -1, np.int32), np.empty((books * k * _MOST_CITED, 3), np.int32)
-    times = np.empty(k, np.int64)
+    places = np.full(labels + 1, k)  # k for the others; the spare one takes NO_LABEL
+    times = np.full(k + 1, _MOST_CITED)
     count = 0
     for book in range(books):
-        times[:] = 0
+        for place in range(k):
+            places[chosen[book, place]], times[place] = place, 0
         position = 0
         for other in near[book]:
             if position == _MOST_SIMILAR or chosen[book, 0] < 0:
                 break
-            if other < 0 or other in shown[book, :position]:
+            if other < 0:
                 continue
-            labels = gold.ids[gold.offsets[other] : gold.offsets[other + 1]]
-            wanted = len(labels) > 0 and position < _NEAREST
-            for place in range(k):
-                for label in labels:
-                    wanted |= label == chosen[book, place] and times[place] == 0
-            if not wanted:
+            own = gold.ids[gold.offsets[other] : gold.offsets[other + 1]]
+            wanted = len(own) > 0 and position < _NEAREST
+            for label in own:
+                wanted |= times[places[label]] == 0
+            if not wanted or other in shown[book, :position]:
                 continue
-            for place in range(k):
-                for label in labels:
-                    if label == chosen[book, place] and times[place] < _MOST_CITED:
-                        cited[count, 0], cited[count, 1], cited[count, 2] = book, place, position
-                        times[place] += 1
-                        count += 1
+            for label in own:
+                if times[places[label]] < _MOST_CITED:
+                    cited[count, 0], cited[count, 1], cited[count, 2] = book, places[label], position
+                    times[places[label]] += 1
+                    count += 1
             shown[book, position] = other
             position += 1
+        for label in chosen[book]:
+            places[label] = k
     return shown, cited[:count]

@@ -13,15 +13,16 @@ import numpy as np
 
 from enricher.arrays import Array, Rows
 from enricher.book import FIELDS, Book, Target, main_title
-from enricher.cores import in_stretches, kernel
+from enricher.cores import in_stretches
 from enricher.errors import ModelError
 from enricher.model import folder
 from enricher.model.evidence import evidence_of
 from enricher.model.holdings import Holdings
+from enricher.model.lists import Allowed, best_allowed
 from enricher.model.recipe import Recipe
 from enricher.scorers.names import ENSEMBLE, scorer_class
 from enricher.scorers.scorer import Explaining, Grounds, Scorer
-from enricher.suggestions import Cut, Evidence, Proposal, Proposals, SimilarBook, Suggestions
+from enricher.suggestions import JUDGED, Cut, Evidence, Proposal, Proposals, SimilarBook, Suggestions
 from enricher.text.analyser import Analyser, Batch, portion_of
 from enricher.vocabulary import Label, Vocabulary
 
@@ -48,7 +49,7 @@ class Model:
     recipe: Recipe
     analyser: Analyser
     holdings: Holdings
-    ancestors: dict[Target, Rows]  # the broader labels that each may not be proposed with
+    ancestors: dict[Target, Rows]
     vocabularies: dict[Target, Vocabulary]
     scorers: dict[str, Scorer]
 
@@ -102,8 +103,9 @@ class Model:
     ) -> dict[Target, Suggestions]:
         """The best `limit` labels for each book."""
         chosen, allowed = self._scorer(scorer), self._allowed(barred)
+        cuts = dict.fromkeys(self.vocabularies, Cut.best(limit))
         parts = in_stretches(
-            lambda start, stop: self._score(chosen, self._analyse(books[start:stop]), limit, allowed),
+            lambda start, stop: best_allowed(chosen, self._analyse(books[start:stop]), limit, cuts, allowed),
             len(books),
             portion_of(books),
         )
@@ -134,22 +136,23 @@ class Model:
         scorer: Scorer,
         books: Sequence[Book],
         cuts: Mapping[Target, Cut],
-        allowed: Mapping[Target, Array],
+        allowed: Mapping[Target, Allowed],
         explain: bool,
     ) -> list[dict[Target, Proposals]]:
         batch = self._analyse(books)
-        scored = self._score(scorer, batch, max(20, *(cut.at_most for cut in cuts.values())), allowed)
-        chosen = {target: scored[target].cut(cuts[target]) for target in scored if target in cuts}
+        scored = best_allowed(scorer, batch, max(JUDGED, *(cut.at_most for cut in cuts.values())), cuts, allowed)
+        chosen = {target: scored[target].cut(cuts[target]) for target in scored}
         grounds = scorer.explain(batch, chosen) if explain and isinstance(scorer, Explaining) else {}
         reasons = [NO_MATCH if usable else NO_TEXT for usable in batch.usable.tolist()]
         results: list[dict[Target, Proposals]] = [{} for _ in books]
         for target, found in chosen.items():
             told: Iterator[Evidence | None] = repeat(None)
             similar: Iterator[tuple[SimilarBook, ...]] = repeat(())
+            vocabulary = self.vocabularies[target]
             if explain:
-                told, similar = evidence_of(batch, self.holdings, target, found.ids, grounds.get(target, Grounds()))
+                told, similar = evidence_of(batch, self.holdings, vocabulary, found.ids, grounds.get(target, Grounds()))
             rows = found.rows()
-            labels = map(self.vocabularies[target].labels.__getitem__, rows.ids.tolist())
+            labels = map(vocabulary.labels.__getitem__, rows.ids.tolist())
             proposals = map(Proposal, labels, rows.values.astype(float).round(6).tolist(), told)
             qualities = scored[target].expected_quality().astype(float).round(4).tolist()
             for result, count, quality, reason in zip(results, rows.lengths.tolist(), qualities, reasons, strict=True):
@@ -167,28 +170,11 @@ class Model:
     def _analyse(self, books: Sequence[Book]) -> Batch:
         return self.analyser.analyse(readable(books, self.recipe.fields))
 
-    def _allowed(self, barred: Barred) -> dict[Target, Array]:
-        allowed = {target: in_use.copy() for target, in_use in self._in_use.items()}
+    def _allowed(self, barred: Barred) -> dict[Target, Allowed]:
+        allowed = {target: Allowed(in_use.copy(), self.ancestors[target]) for target, in_use in self._in_use.items()}
         for target in allowed:
-            allowed[target][list(barred.get(target, ()))] = False
+            allowed[target].labels[list(barred.get(target, ()))] = False
         return allowed
-
-    def _score(
-        self, scorer: Scorer, batch: Batch, limit: int, allowed: Mapping[Target, Array]
-    ) -> dict[Target, Suggestions]:
-        most = max(map(len, self.vocabularies.values()))
-        limit = min(limit, most)
-        kept = {target: Suggestions.blank(len(batch), limit) for target in self.vocabularies}
-        usable, asked = batch.usable, limit
-        while len(batch):  # a list that striking out has left short needs more of the scorer's labels
-            short = False
-            for target, found in scorer.score(batch, asked).items():
-                _strike_out(*found, usable, allowed[target], self.ancestors[target], *kept[target])
-                short |= bool((usable & (kept[target].ids[:, -1] < 0) & (found.ids[:, -1] >= 0)).any())
-            if not short or asked >= most:
-                break
-            asked = 2 * asked + 1
-        return kept
 
     @cached_property
     def _in_use(self) -> dict[Target, Array]:
@@ -211,26 +197,3 @@ def readable(books: Sequence[Book], fields: Collection[str]) -> list[Book]:
     blank = Book("")
     hidden = {field: getattr(blank, field) for field in (*FIELDS, "subjects", "classes") if field not in fields}
     return [msgspec.structs.replace(book, **hidden) for book in books]
-
-
-@kernel
-def _strike_out(
-    ids: Array, scores: Array, usable: Array, allowed: Array, ancestors: Rows, kept: Array, kept_scores: Array
-) -> None:
-    """Copy each list without barred labels, and without the worse of a class and its broader class."""
-    taken, above_taken = np.full(len(allowed), -1), np.full(len(allowed), -1)
-    for book in range(len(ids)):
-        count = 0
-        for place, label in enumerate(ids[book]):
-            if label < 0 or count == kept.shape[1] or not usable[book]:
-                break
-            broader = ancestors.ids[ancestors.offsets[label] : ancestors.offsets[label + 1]]
-            clash = not allowed[label] or above_taken[label] == book
-            for other in broader:
-                clash |= taken[other] == book
-            if not clash:
-                taken[label] = book
-                for other in broader:
-                    above_taken[other] = book
-                kept[book, count], kept_scores[book, count] = label, scores[book, place]
-                count += 1

@@ -4,13 +4,12 @@ import sqlite3
 from collections.abc import Collection
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from enricher.book import TARGETS, Target
 from enricher.decision import Decision
 from enricher.store import actions
-from enricher.store.bulk import LISTED, as_json, select
+from enricher.store.bulk import LISTED, MILLIONTHS, as_json, integer_columns, select
 from enricher.store.queue import Selection, where
 from enricher.vocabulary import Label
 
@@ -48,12 +47,8 @@ def _asked(books: list[int], percent: int, targets: Collection[Target]) -> tuple
 
 
 def outlooks(connection: sqlite3.Connection, books: list[int], targets: Collection[Target]) -> list[Outlook]:
-    columns = connection.execute(
-        "SELECT json_group_array(p.book), json_group_array(CAST(score * 1e6 + 0.5 AS INTEGER)) "
-        f"FROM {_OPEN} {_OF_TARGETS}",
-        _asked(books, min(PERCENTS), targets),
-    ).fetchone()
-    owners, millionths = (np.array(msgspec.json.decode(column), np.int64) for column in columns)
+    asked = _asked(books, min(PERCENTS), targets)
+    owners, millionths = integer_columns(connection, ("p.book", MILLIONTHS), f"{_OPEN} {_OF_TARGETS}", *asked)
     passing = {percent: millionths >= percent * 10_000 for percent in PERCENTS}
     return [
         Outlook(percent, int(own.sum()), len(np.unique(owners[own])), float((1 - millionths[own] / 1e6).sum()))

@@ -13,7 +13,7 @@ from enricher.cores import CORES, inner_kernel, kernel, on_all_cores
 from enricher.progress import tracked
 from enricher.scorers import bookgraph_training as training
 from enricher.scorers.best import offer, padded, pick_best
-from enricher.scorers.prefetching import prefetch_rows
+from enricher.scorers.prefetching import prefetch_ahead, prefetch_rows
 from enricher.scorers.scorer import TELLING, Count, Examples, Grounds, Lesson, Parameters, Share
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
@@ -127,6 +127,7 @@ def add_edges(graph: Graph, features: Rows, book: int, sums: Array) -> None:
     offsets, edges = graph.offsets, graph.edges
     prefetch_rows(offsets, edges, features, book)
     for entry in range(features.offsets[book], features.offsets[book + 1]):
+        prefetch_ahead(offsets, edges, features, entry)
         feature, value = features.ids[entry], np.float32(features.values[entry] * graph.unit)
         for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
             sums[np.uint64(edges[edge] & 0xFFFFFF)] += value * np.float32(edges[edge] >> 24)
@@ -171,6 +172,7 @@ def _tell(
     offsets, edges = graph.offsets, graph.edges
     prefetch_rows(offsets, edges, features, book)
     for entry in range(features.offsets[book], features.offsets[book + 1]):
+        prefetch_ahead(offsets, edges, features, entry)
         feature, found = features.ids[entry], 0
         for edge in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
             if edges[edge] < 0:

@@ -29,15 +29,8 @@ _COUNTS = [
 
 
 class Candidates(NamedTuple):
-    """Those of book `i` lie from `offsets[i]` to `offsets[i + 1]`."""
-
-    offsets: Array
-    labels: Array
+    labels: Rows  # by book
     measures: Array  # [measures, candidates]
-
-    @property
-    def books(self) -> Array:
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
 def gather(
@@ -60,7 +53,7 @@ def gather(
         best, answers = graph.graphs[target].sums(batch.features, own, asked)
         offsets, labels, sums = union(np.hstack((best.ids, asked)), np.hstack((best.scores, answers)), len(frequency))
         rows = Rows(offsets, labels, sums)
-        books = np.repeat(np.arange(len(batch)), rows.lengths)
+        books = rows.owners
 
         cosines, shares = embedding.judge(batch, target, rows)
         votes = [_votes(rows, *view, neighbours.gold[target], len(frequency)) for view in nearest]
@@ -91,7 +84,7 @@ def gather(
             ),
             dtype=np.float32,
         )
-        gathered[target] = Candidates(offsets, labels, measures)
+        gathered[target] = Candidates(rows, measures)
     return gathered
 
 

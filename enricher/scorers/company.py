@@ -26,7 +26,7 @@ class Company(NamedTuple):
 
         def companions(given: Target, other: Target) -> Rows:
             together = Rows.of_matrix((matrices[given].T @ matrices[other]).tocsr())
-            speakers = np.repeat(np.arange(together.height), together.lengths)
+            speakers = together.owners
             together = together._replace(values=together.values / (frequencies[given][speakers] + 1).astype(np.float32))
             if given == other:
                 together = together.where(together.ids != speakers)

@@ -12,7 +12,7 @@ from msgspec import Meta
 
 from enricher.arrays import Array, Rows
 from enricher.book import Target
-from enricher.cores import kernel
+from enricher.cores import inner_kernel, kernel
 from enricher.scorers.best import offer, padded, pick_best
 from enricher.scorers.prefetching import prefetch_vector
 from enricher.scorers.scorer import TELLING, Count, Grounds, Lesson, Parameters
@@ -107,18 +107,23 @@ def _pick(cosines: Array, sharpness: float, priors: Array, ids: Array, best: Arr
             pick_best(logits, -1e8, ids[book], best[book])
 
 
+@inner_kernel
+def _dot(some: Array, row: int, others: Array, other_row: int) -> np.float32:
+    one, other, product = some[row], others[other_row], np.float32(0)
+    for i in range(len(one)):
+        product += np.float32(one[i]) * np.float32(other[i])
+    return product
+
+
 @kernel
 def _judge(hidden: Array, labels: Array, priors: Array, sharpness: float, candidates: Rows) -> tuple[Array, Array]:
     cosines, shares = np.empty(len(candidates.ids), np.float32), np.empty(len(candidates.ids), np.float32)
-    for book, own in enumerate(hidden):
+    for book in range(len(hidden)):
         start, stop = candidates.offsets[book], candidates.offsets[book + 1]
         total = 1e-300
         for at in range(start, stop):
             prefetch_vector(labels, candidates.ids[min(at + _AHEAD, len(cosines) - 1)])
-            label, cosine = labels[candidates.ids[at]], np.float32(0)
-            for i in range(len(own)):
-                cosine += own[i] * np.float32(label[i])
-            cosine *= _UNIT
+            cosine = _dot(hidden, book, labels, candidates.ids[at]) * _UNIT
             cosines[at], shares[at] = cosine, np.exp(sharpness * (cosine - 1) + priors[candidates.ids[at]])
             total += shares[at]
         for at in range(start, stop):
@@ -135,10 +140,7 @@ def _telling_features(vectors: Array, scales: Array, labels: Array, features: Ro
             for entry in range(features.offsets[book], features.offsets[book + 1] if label >= 0 else 0):
                 feature, share = features.ids[entry], np.float32(0)
                 if feature < len(scales):
-                    vector, direction = vectors[feature], labels[label]
-                    for i in range(len(vector)):
-                        share += np.float32(vector[i]) * np.float32(direction[i])
-                    share *= scales[feature] * features.values[entry]
+                    share = _dot(vectors, feature, labels, label) * scales[feature] * features.values[entry]
                 if share > 0:
                     count = offer(telling[book, place], shares, count, entry, share)
     return telling

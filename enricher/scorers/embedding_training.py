@@ -79,7 +79,7 @@ class _Labels(NamedTuple):
     def loss(self, books: Array, drawn: Array, hidden: torch.Tensor, sums: torch.Tensor) -> torch.Tensor:
         logits = torch.addmm(torch.from_numpy(self.corrections[drawn]), hidden, functional.normalize(sums).T)
         right = self.gold.take(books)
-        rows, columns = np.repeat(np.arange(len(books)), right.lengths), np.searchsorted(drawn, right.ids)
+        rows, columns = right.owners, np.searchsorted(drawn, right.ids)
         weights = torch.from_numpy(right.lengths[rows].astype(np.float32) ** -0.5)
         return -(functional.log_softmax(logits, 1)[rows, columns] * weights).sum()
 

@@ -80,25 +80,26 @@ class Ensemble:
         return replace(self, members={name: scorers[name] for name in self.member_names if name in scorers})
 
     def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        candidates, shortlists = batch.once(self._shortlists)
+        candidates, judged = batch.once(self._judged)
         found = {}
-        for target, short in shortlists.items():
+        for target, (ids, scores) in judged.items():
             labels = len(self.company.frequencies[target])
-            best = _ranked(self.judges[target], short, k)[0]
+            best = Suggestions(ids[:, :k].copy(), scores[:, :k].copy())
             if k > _SHORTLIST:
-                best = _chained(best, _ranked(self.sifters[target], candidates[target], k)[0], labels)
+                best = _chained(best, _ranked(self.sifters[target], candidates[target], k)[0], labels, k)
             # Where the candidates run out, the net's next labels follow, scored 0.
             if len(few := np.flatnonzero(best.ids[:, min(labels, k) - 1] < 0)):
                 embedding = cast(Embedding, self.members["embedding"])
                 ids, scores = embedding.best(batch.once(embedding.hidden)[few], target, k)
                 own = Suggestions(best.ids[few], best.scores[few])
-                best.ids[few], best.scores[few] = _chained(own, Suggestions(ids, 0 * scores), labels)
+                best.ids[few], best.scores[few] = _chained(own, Suggestions(ids, 0 * scores), labels, k)
             found[target] = best
         return found
 
-    def _shortlists(self, batch: Batch) -> tuple[dict[Target, Candidates], dict[Target, Candidates]]:
+    def _judged(self, batch: Batch) -> tuple[dict[Target, Candidates], dict[Target, Suggestions]]:
         candidates = gather(self.members, self.company.frequencies, batch)
-        return candidates, _shortlist(self.sifters, self.company, candidates)
+        shortlists = _shortlist(self.sifters, self.company, candidates).items()
+        return candidates, {target: _ranked(self.judges[target], own, _SHORTLIST)[0] for target, own in shortlists}
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
         def ask(member: str, about: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
@@ -146,11 +147,11 @@ def _trial(taught: Shelf, held: Shelf, fit_members: Callable[[Lesson], dict[str,
 def _fit_ranker(found: Iterator[tuple[Candidates, Rows]], hidden: tuple[int, ...], passes: int) -> Ranker:
     inputs, right = [], []
     for candidates, gold in found:
-        books = candidates.books
+        books = candidates.labels.owners
         indexed = gold.lengths[books] > 0
-        pairs = np.repeat(np.arange(gold.height), gold.lengths) << 32 | gold.ids
+        pairs = gold.owners << 32 | gold.ids
         inputs.append(candidates.measures.T[indexed])
-        right.append(np.isin(books << 32 | candidates.labels, pairs)[indexed])
+        right.append(np.isin(books << 32 | candidates.labels.ids, pairs)[indexed])
     return Ranker.fit(np.concatenate(inputs), np.concatenate(right), hidden, passes)
 
 
@@ -163,9 +164,9 @@ def _shortlist(
     shortlists = {}
     for target, (best, positions) in ranked.items():
         filled = best.ids >= 0
-        offsets, labels, likelihoods = best.rows()
+        labels = best.rows()
         books, ranks = np.nonzero(filled)
-        likelihoods = likelihoods.clip(1e-6, 1 - 1e-6)
+        likelihoods = labels.values.clip(1e-6, 1 - 1e-6)
         measures = (
             np.log(likelihoods / (1 - likelihoods)),
             np.log1p(ranks),
@@ -175,21 +176,20 @@ def _shortlist(
             company.measures(target, lists)[:, filled],
             candidates[target].measures.take(positions[filled], axis=1),
         )
-        shortlists[target] = Candidates(offsets, labels, np.vstack(measures, dtype=np.float32))
+        shortlists[target] = Candidates(labels, np.vstack(measures, dtype=np.float32))
     return shortlists
 
 
 def _ranked(ranker: Ranker, candidates: Candidates, k: int) -> tuple[Suggestions, Array]:
     """The `k` likeliest of each book, and their positions among the candidates."""
     likelihoods = 1 / (1 + np.exp(-ranker.logits(candidates.measures).clip(-30, 30)))
-    positions, scores = Suggestions.blank(len(candidates.offsets) - 1, k)
-    _order(candidates.offsets, likelihoods, positions, scores)
-    return Suggestions(np.append(candidates.labels, np.int32(-1))[positions], scores), positions
+    positions, scores = Suggestions.blank(candidates.labels.height, k)
+    _order(candidates.labels.offsets, likelihoods, positions, scores)
+    return Suggestions(np.append(candidates.labels.ids, np.int32(-1))[positions], scores), positions
 
 
-def _chained(first: Suggestions, second: Suggestions, labels: int) -> Suggestions:
-    """The first list, filled up from the second."""
-    k = first.ids.shape[1]
+def _chained(first: Suggestions, second: Suggestions, labels: int, k: int) -> Suggestions:
+    """The first list, filled up to `k` from the second."""
     ids, scores = map(np.hstack, zip(first, second, strict=True))
     rows = Rows(*union(ids, scores, labels))
     longer = Suggestions.blank(len(ids), ids.shape[1])

@@ -10,7 +10,7 @@ from enricher.arrays import Array, Rows
 from enricher.book import Target
 from enricher.cores import kernel
 from enricher.scorers.best import offer, padded, pick_best
-from enricher.scorers.prefetching import prefetch_rows
+from enricher.scorers.prefetching import prefetch_ahead, prefetch_rows
 from enricher.scorers.scorer import Count, Grounds, Lesson, Parameters
 from enricher.suggestions import Suggestions
 from enricher.text import features
@@ -125,21 +125,32 @@ def _strongest(postings: Rows, most: int, unit: float) -> tuple[Array, Array]:
 
 @kernel
 def _search(index: Index, rows: Rows, query: int, ids: Array, best: Array) -> None:
-    sums = np.zeros(padded(index.books), np.float32)
+    sums, met = np.zeros(index.books, np.float32), np.empty(index.books + 1, np.int32)
     offsets, postings = index.offsets, index.postings
+    similarities = np.zeros(padded(index.books), np.float32)
     for book in range(len(ids)):
         start, stop = rows.offsets[book], rows.offsets[book + 1]
         values = rows.values[start:stop]
         bar = np.partition(values, len(values) - query)[-query] if len(values) > query else 0
         scale = index.unit / max(np.sum(values**2), 1e-12)
         prefetch_rows(offsets, postings, rows, book)
+        count = 0
         for entry in range(start, stop):
+            prefetch_ahead(offsets, postings, rows, entry)
             if rows.values[entry] >= bar:
                 feature, value = rows.ids[entry], np.float32(rows.values[entry] * scale)
                 for at in range(np.uint64(offsets[feature]), np.uint64(offsets[feature + 1])):
-                    sums[np.uint64(postings[at] & 0xFFFFFF)] += value * np.float32(postings[at] >> 24)
-        pick_best(sums, 0.0, ids[book], best[book])
-        sums[:] = 0
+                    other = np.uint64(postings[at] & 0xFFFFFF)
+                    before = sums[other]
+                    sums[other] = after = before + value * np.float32(postings[at] >> 24)
+                    met[np.uint64(count)] = other
+                    count += (before == 0) & (after > 0)
+        # Only the books met are looked at, so that a larger catalogue takes no longer.
+        for place in range(count):
+            similarities[place], sums[np.uint64(met[place])] = sums[np.uint64(met[place])], 0
+        for place in range(pick_best(similarities[: padded(count)], 0.0, ids[book], best[book])):
+            ids[book, place] = met[ids[book, place]]
+        similarities[:count] = 0
 
 
 @kernel

@@ -17,6 +17,15 @@ def prefetch_rows(offsets: Array, entries: Array, features: Rows, book: int) -> 
 
 
 @inner_kernel
+def prefetch_ahead(offsets: Array, entries: Array, features: Rows, entry: int) -> None:
+    """The rest of a row that comes soon after this entry's."""
+    feature = features.ids[min(entry + 2, len(features.ids) - 1)]
+    step = _LINE // entries.itemsize
+    for position in range(offsets[feature] + step, offsets[feature + 1], step):
+        prefetch(entries, position)
+
+
+@inner_kernel
 def prefetch_vector(vectors: Array, row: int) -> None:
     for column in range(0, vectors.shape[1], _LINE // vectors.itemsize):
         prefetch(vectors, row * vectors.shape[1] + column)

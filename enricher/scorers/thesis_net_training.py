@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -62,7 +61,7 @@ def train(
 def add_gradients(layers: Layers, inputs: Tensor, gold: Rows) -> float:
     """Add the gradient of half the squared error to each tensor, and return the squared error."""
     *hidden, (last_weights, last_biases) = layers
-    book_of = torch.from_numpy(np.repeat(np.arange(gold.height), gold.lengths))
+    book_of = torch.from_numpy(gold.owners)
     labels = torch.from_numpy(gold.ids)
     error, size = 0.0, max(_OUTPUTS_AT_ONCE // len(last_biases), 32)
     for start in range(0, len(inputs), size):

@@ -146,7 +146,7 @@ class Core:
     def add(self, documents: Iterable[Document]) -> None:
         """Replace whole records."""
         for batch in batches(documents, BATCH):
-            self.decode(self._solr.add(batch))
+            self._update(batch)  # pysolr would look at every value, and copy every record
 
     def set_fields(self, documents: Iterable[Document]) -> None:
         """Change the given fields of those records that exist. None removes a field."""
@@ -158,10 +158,14 @@ class Core:
     def delete(self, ids: Iterable[str]) -> None:
         # As JSON: pysolr deletes by XML, strips control characters from the ids, and so may hit another record.
         for batch in batches(ids, BATCH):
-            self.decode(self._transport.post(f"{self.url}/update", json={"delete": batch}).content)
+            self._update({"delete": batch})
 
     def commit(self) -> None:
         self.decode(self._solr.commit())
+
+    def _update(self, commands: object) -> None:
+        body, headers = msgspec.json.encode(commands), {"Content-Type": "application/json"}
+        self.decode(self._transport.post(f"{self.url}/update", data=body, headers=headers).content)
 
     def _part(self, answer: Document, name: str) -> Any:
         if name not in answer:

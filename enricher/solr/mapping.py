@@ -35,6 +35,8 @@ def _values(document: Document, names: tuple[str, ...]) -> list[str]:
 
 
 def _distinct(values: list[str]) -> tuple[str, ...]:
+    if not values:
+        return ()
     return tuple(dict.fromkeys([text for value in values if (text := plain(value[:TEXT_LIMIT]).strip())]))
 
 
@@ -51,6 +53,12 @@ class DocumentMapping:
 
     def entry(self, book_id: str, document: Document, stamp: str, *, electronic: bool, marc: bool) -> Entry | SetAside:
         labels = {target: _distinct(_values(document, names)) for target, names in self._targets.items()}
+        parts: dict[str, Any] = {
+            part: value
+            for part, names in self._evidence.items()
+            if (values := _values(document, names)) and (value := self._as_part(part, values))
+        }
+        codes = {part: parts.pop(part) for part in _CODES if part in parts}
         book, data = Book(book_id), None
         if whole := "".join(_values(document, (self._fields.marc,))[:1]).strip(" \r\n"):
             try:
@@ -58,27 +66,23 @@ class DocumentMapping:
             except RecordError as error:
                 return SetAside(f"Solr record {book_id!r}", f"{self._fields.marc}: {error}")
             labels = {target: found and by_people(found, record, self._own[target]) for target, found in labels.items()}
-            book = self._described(record, labels)
+            book = self._described(record, labels, tuple(parts))
             if marc:
                 data = whole.encode() if whole.endswith("\x1d") else record.data
-        parts: dict[str, Any] = {"id": book_id, "electronic": electronic}
+        parts.update((part, value) for part, value in codes.items() if not getattr(book, part))
         parts.update(labels.items())
-        for part, names in self._evidence.items():
-            if part in _CODES and getattr(book, part):
-                continue
-            if (values := _values(document, names)) and (value := self._as_part(part, values)):
-                parts[part] = value
-        book = replace(book, **parts)
+        book = replace(book, id=book_id, electronic=electronic, **parts)
         package = (*_distinct(_values(document, self._fields.package)), *book.packages, NO_PACKAGE)[0]
         return Entry(book, stamp, package, data)
 
-    def _described(self, record: Record, labels: dict[Target, tuple[str, ...]]) -> Book:
-        book = to_book(record, self._marc)
+    def _described(self, record: Record, labels: dict[Target, tuple[str, ...]], unread: tuple[str, ...]) -> Book:
+        book = to_book(record, self._marc, unread)
         # Where [marc] does not say which fields are the library's own, they would pass for the vendor's terms,
         # and the model would learn to read its answers there.
         unplaced = [found for target, found in labels.items() if found and not book.gold(target)]
         if own := {field for found in unplaced for field in sources_of(found, record, self._term_tags)}:
-            return to_book(Record(record.leader, [field for field in record.fields if field not in own]), self._marc)
+            others = [field for field in record.fields if field not in own]
+            return to_book(Record(record.leader, others), self._marc, unread)
         return book
 
     def _as_part(self, part: str, values: list[str]) -> str | tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Protocol
 
 from msgspec import Struct
@@ -49,12 +50,17 @@ class ProposalWriter(Protocol):
         """Those of the books written in earlier rounds whose fields are gone: after a re-import, or in a new core."""
 
 
+@lru_cache(maxsize=64)
+def _as_date(time: datetime) -> str:
+    return time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
 def _fields(book: ProposalFields) -> Document:
     fields: Document = {
         "status": book.status,
         "package": book.package,
         "model": book.model,
-        "time": book.time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "time": _as_date(book.time),
     }
     for target, proposed in book.targets.items():
         fields[target] = list(proposed.labels)

@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,8 +19,9 @@ from enricher.store.fingerprints import fingerprint
 from enricher.store.labels import label_ids
 from enricher.store.sweeps import close_books
 from enricher.suggestions import Proposals
+from enricher.vocabulary import Label
 
-_AT_ONCE = 170  # books in a transaction, for which a cataloguer's decision has to wait
+_AT_ONCE = 128  # books in a step, for which a cataloguer's decision has to wait
 
 
 class Known(NamedTuple):
@@ -86,14 +88,17 @@ class Recorder:
         self._store = store
         self._model_version = model_version
         self._scoring_hash = scoring_hash
-        self._label_ids: dict[Target, dict[str, int]] = {target: {} for target in TARGETS}
+        self._label_ids: dict[Target, dict[Label, int]] = {target: {} for target in TARGETS}
 
     def save(self, books: Sequence[Fetched]) -> None:
         """A book without lists keeps the proposals that it has."""
-        for start in range(0, len(books), _AT_ONCE):
-            some = books[start : start + _AT_ONCE]
+        steps = deque(books[start : start + _AT_ONCE] for start in range(0, len(books), _AT_ONCE))
+        while steps:
+            # Each commit rewrites pages all over the indexes, so there is one only when another writer waits.
             with self._store.transaction() as connection:
-                self._save(connection, some)
+                self._save(connection, steps.popleft())
+                while steps and not self._store.awaited:
+                    self._save(connection, steps.popleft())
 
     def _save(self, connection: sqlite3.Connection, books: Sequence[Fetched]) -> None:
         packages = _package_ids(connection, {book.entry.package for book in books})
@@ -180,15 +185,13 @@ class Recorder:
     ) -> None:
         rows = []
         for target, ids in self._label_ids.items():
-            proposed = [
-                (number, item.label.key, rank, item)
-                for number, lists in books
-                if target in lists
-                for rank, item in enumerate(lists[target].items)
+            listed = [(number, lists[target].items) for number, lists in books if target in lists]
+            if unmet := [item.label for _, items in listed for item in items if item.label not in ids]:
+                by_key = label_ids(connection, target, unmet)
+                ids.update((label, by_key[label.key]) for label in unmet)
+            rows += [
+                (book, ids[item.label], rank, item.score) for book, items in listed for rank, item in enumerate(items)
             ]
-            if unmet := {key: item.label for _, key, _, item in proposed if key not in ids}:
-                ids.update(label_ids(connection, target, unmet.values()))
-            rows += [(number, ids[key], rank, item.score) for number, key, rank, item in proposed]
         # Two labels of a vocabulary may share a key. The better one stays.
         insert(connection, "INSERT OR IGNORE INTO proposals (book, label, rank, score) VALUES {rows}", rows)
 

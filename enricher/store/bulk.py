@@ -9,9 +9,13 @@ from itertools import chain
 from typing import Any
 
 import msgspec
+import numpy as np
+
+from enricher.arrays import Array
 
 # With `as_json(values)` as its parameter: `WHERE id IN {LISTED}`.
 LISTED = "(SELECT value FROM json_each(?))"
+MILLIONTHS = "CAST(score * 1e6 + 0.5 AS INTEGER)"
 
 
 def as_json(values: Iterable[Any]) -> str:
@@ -32,3 +36,15 @@ def select(connection: sqlite3.Connection, columns: str, source: str, *parameter
     """The rows of `SELECT columns FROM source`, in no promised order. Not for blobs; LIMIT needs a subquery."""
     (rows,) = connection.execute(f"SELECT json_group_array(json_array({columns})) FROM {source}", parameters).fetchone()
     return msgspec.json.decode(rows, type=list[list[Any]])
+
+
+def integer_columns(
+    connection: sqlite3.Connection, columns: Sequence[str], source: str, *parameters: Any
+) -> list[Array]:
+    """SQLite writes them, and Python reads them, several times faster than rows with fractions."""
+    listed = ", ".join(f"json_group_array({column})" for column in columns)
+    return list(map(as_integers, connection.execute(f"SELECT {listed} FROM {source}", parameters).fetchone()))
+
+
+def as_integers(listed: str) -> Array:
+    return np.fromstring(listed[1:-1], np.int64, sep=",")

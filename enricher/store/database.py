@@ -62,6 +62,11 @@ class Store:
         finally:
             self._turn.release()
 
+    @property
+    def awaited(self) -> bool:
+        """Within a transaction: whether another thread waits to write."""
+        return self._next.locked()
+
     def close(self) -> None:
         """Close this thread's connection. Those of other threads end with them."""
         if hasattr(self._local, "connection"):

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from enricher.book import Book, Target
-from enricher.store.bulk import LISTED, as_json, select
+from enricher.store.bulk import LISTED, MILLIONTHS, as_integers, as_json, select
 from enricher.store.database import Store
 from enricher.terminal import printable
 from enricher.vocabulary import Label
@@ -45,9 +45,8 @@ _BOOKS = f"""SELECT json_group_array(json_array(b.id, catalogue_id, p.name, titl
     (SELECT json_group_array(json_array(label, score))
         FROM decisions WHERE book = b.id AND decision = 'accepted' AND b.state = 'open')
 )) FROM books b JOIN packages p ON p.id = b.package WHERE b.id IN {LISTED}"""
-# As columns of integers, which SQLite writes and Python reads several times faster than rows with fractions.
 _OPEN = f"""SELECT json_group_array(book), json_group_array(label), json_group_array(rank),
-    json_group_array(CAST(score * 1e6 + 0.5 AS INTEGER)) FROM open_proposals WHERE book IN {LISTED}"""
+    json_group_array({MILLIONTHS}) FROM open_proposals WHERE book IN {LISTED}"""
 
 
 class Standings:
@@ -65,7 +64,7 @@ class Standings:
             f"SELECT ({_BOOKS}), * FROM ({_OPEN})", (listed, listed)
         ).fetchone()
         standings = msgspec.json.decode(rows, type=list[Standing])
-        books, labels, ranks, millionths = (np.array(msgspec.json.decode(column), np.int64) for column in columns)
+        books, labels, ranks, millionths = map(as_integers, columns)
         self._learn({*labels.tolist(), *(label for book in standings for label, _ in book.accepted)})
         lists = books * 2 + np.isin(labels, self._classes)
         order = np.lexsort((ranks, lists))

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
+from enricher.arrays import Array
 from enricher.book import Target
-from enricher.store.bulk import LISTED, as_json, select
+from enricher.store.bulk import LISTED, MILLIONTHS, as_json, integer_columns, select
 from enricher.store.database import Store
 
 
@@ -37,15 +36,15 @@ def finish_grouping(store: Store, package: int, settings_hash: int) -> None:
         connection.execute("UPDATE packages SET grouped = ? WHERE id = ?", (settings_hash, package))
 
 
-def proposed(
-    store: Store, target: Target, books: Sequence[int], limit: int
-) -> tuple[list[int], list[str], list[int], list[float]]:
-    """The books' best proposals, as columns: place in `books`, label key, rank and score."""
-    columns = store.connection.execute(
-        "SELECT json_group_array(j.key), json_group_array(l.key), json_group_array(rank), json_group_array(score) "
-        "FROM json_each(?) j CROSS JOIN proposals p ON p.book = j.value CROSS JOIN labels l ON l.id = p.label "
-        "WHERE l.target = ? AND rank < ?",
-        (as_json(books), target, limit),
-    ).fetchone()
-    places, keys, ranks, scores = map(msgspec.json.decode, columns)
-    return places, keys, ranks, scores
+def proposed(store: Store, books: Sequence[int], limit: int) -> list[Array]:
+    """The books' best proposals, as columns: place in `books`, label id, rank, and score in millionths."""
+    return integer_columns(
+        store.connection,
+        ("j.key", "label", "rank", MILLIONTHS),
+        "json_each(?) j CROSS JOIN proposals ON book = j.value WHERE rank < ?",
+        *(as_json(books), limit),
+    )
+
+
+def label_keys(store: Store, target: Target) -> dict[int, str]:
+    return dict(select(store.connection, "id, key", "labels WHERE target = ?", target))

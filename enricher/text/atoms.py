@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enricher.arrays import Array, Rows, offsets_of
+from enricher.arrays import Rows, offsets_of
 from enricher.text.analyser import Batch
 from enricher.text.lexicon import PART, Lexicon
 from enricher.text.sections import PROSE, TITLE
@@ -19,8 +19,7 @@ def words_of(names: Batch) -> Rows:
 
 def atoms_of(lexicon: Lexicon, words: Rows) -> Rows:
     """The words with their compounds taken apart, the rarest atom first, with rarity as values."""
-    names: Array = np.repeat(np.arange(words.height), words.lengths)
-    terms = words.ids
+    names, terms = words.owners, words.ids
     for _ in range(2):  # as deep as the lexicon takes a book's compounds apart
         compound = lexicon.halves[terms, 0] >= 0
         names = np.concatenate((names[~compound], np.repeat(names[compound], 2)))

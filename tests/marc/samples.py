@@ -1,9 +1,11 @@
 """Small MARC files with the traits of real ones, laid out without the product's writer. The people are invented."""
 
 import json
+from datetime import date
 from xml.sax.saxutils import escape
 
 from enricher.errors import SetAside
+from enricher.marc.additions import proposal_text, with_proposals
 from enricher.marc.reading import read_records
 from enricher.marc.record import Record
 
@@ -88,3 +90,8 @@ def read(folder, data, name="records"):
     path.write_bytes(data.encode() if isinstance(data, str) else data)
     found = list(read_records(path))
     return [r for r in found if isinstance(r, Record)], [str(r) for r in found if isinstance(r, SetAside)]
+
+
+def staged(marc, additions, settings):
+    proposals = [(proposal_text(one.target, one.label), one.score) for one in additions]
+    return with_proposals(marc, proposals, date(2025, 1, 14), settings)

@@ -3,10 +3,10 @@ from datetime import date
 import pytest
 
 from enricher.config.marc import MarcSettings
-from enricher.marc.additions import Addition, with_accepted, with_proposals
+from enricher.marc.additions import Addition, with_accepted
 from enricher.marc.mapping import to_book
 from enricher.vocabulary import Label
-from tests.marc.samples import record, shown
+from tests.marc.samples import record, shown, staged
 
 SETTINGS = MarcSettings(agency="DE-000")
 DAY = date(2025, 1, 14)
@@ -28,7 +28,7 @@ def both(by_machine):
 
 
 def test_each_proposal_has_an_883_with_a_link_number_of_its_own():
-    extended = with_proposals(VENDORS, both(True), SETTINGS)
+    extended = staged(VENDORS, both(True), SETTINGS)
     assert shown(extended, "883", "969") == [
         "883 0_ $83\\p$aorphan",
         "883 0_ $82\\p$aenricher$c0.8765$d20250114$qDE-000",
@@ -39,7 +39,7 @@ def test_each_proposal_has_an_883_with_a_link_number_of_its_own():
     ]
 
 
-@pytest.mark.parametrize("extend", [with_proposals, with_accepted])
+@pytest.mark.parametrize("extend", [staged, with_accepted])
 def test_existing_fields_stay_as_they_are_and_adding_twice_adds_once(extend):
     extended = extend(VENDORS, both(True), SETTINGS)
     assert [field for field in extended.fields if field in VENDORS.fields] == VENDORS.fields
@@ -48,12 +48,12 @@ def test_existing_fields_stay_as_they_are_and_adding_twice_adds_once(extend):
 
 
 def test_new_proposals_replace_our_older_ones():
-    assert with_proposals(with_proposals(VENDORS, both(True), SETTINGS), [], SETTINGS) == VENDORS
+    assert staged(staged(VENDORS, both(True), SETTINGS), [], SETTINGS) == VENDORS
 
 
 def test_proposals_are_no_evidence_even_where_their_tag_is_read():
     settings = MarcSettings(keywords=["969"])
-    assert to_book(with_proposals(VENDORS, both(True), settings), settings) == to_book(VENDORS, settings)
+    assert to_book(staged(VENDORS, both(True), settings), settings) == to_book(VENDORS, settings)
 
 
 def test_accepted_labels_say_how_they_were_made():

@@ -10,7 +10,7 @@ from enricher.catalogue import Holdings
 from enricher.config.marc import MarcSettings
 from enricher.demo import shelf
 from enricher.errors import SetAside, UnavailableError
-from enricher.marc.additions import Addition, with_accepted, with_proposals
+from enricher.marc.additions import Addition, with_accepted
 from enricher.marc.markup import as_marcxml
 from enricher.marc.reading import parse_record
 from enricher.marc.record import Record, data_field
@@ -19,6 +19,7 @@ from enricher.solr import core, mapping, transport
 from enricher.solr.catalogue import SolrCatalogue
 from enricher.solr.importer import document_of
 from enricher.vocabulary import Label
+from tests.marc.samples import staged
 from tests.solr.documents import ODD_IDS, ebook, put
 
 MARC = MarcSettings()
@@ -207,8 +208,8 @@ def test_machine_made_labels_are_never_gold(solr):
     plain = record_of(ebook("x", keywords=("Optik",)), MARC)
     machine = with_accepted(plain, [addition("subjects", "Optik", True), addition("classes", "PHO", True)], MARC)
     mixed = with_accepted(machine, [addition("subjects", "Optik Geschichte", False)], MARC)
-    staged = with_proposals(plain, [addition("subjects", "Laser", True)], MARC)
-    confirmed = with_accepted(staged, [addition("subjects", "Laser", False)], MARC)
+    proposing = staged(plain, [addition("subjects", "Laser", True)], MARC)
+    confirmed = with_accepted(proposing, [addition("subjects", "Laser", False)], MARC)
     foreign = [("8", "5\\p"), ("0", "(DE-588)4043650-0"), ("a", "Linse"), ("2", "gnd")]
     from_vendor = Record(
         plain.leader, [*plain.fields, data_field("650", " ", "7", foreign), data_field("883", "0", " ", foreign[:1])]

@@ -1,0 +1,68 @@
+"""A scorer's lists without the labels that may not be proposed."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from enricher.arrays import Array, Rows
+from enricher.book import Target
+from enricher.cores import kernel
+from enricher.scorers.scorer import Scorer
+from enricher.suggestions import Cut, Suggestions
+from enricher.text.analyser import Batch
+
+
+class Allowed(NamedTuple):
+    labels: Array  # a truth for each
+    ancestors: Rows  # the broader labels that each may not be proposed with
+
+
+def best_allowed(
+    scorer: Scorer, batch: Batch, length: int, cuts: Mapping[Target, Cut], allowed: Mapping[Target, Allowed]
+) -> dict[Target, Suggestions]:
+    """Lists of up to `length` for the targets of `cuts`. Each has all that its cut would keep."""
+    most = max(len(own.labels) for own in allowed.values())
+    asked = min(length, most)
+    kept = {target: Suggestions.blank(len(batch), asked) for target in allowed if target in cuts}
+    short = dict.fromkeys(kept, batch.usable)
+    while any(books.any() for books in short.values()):
+        scored = scorer.score(batch, asked)
+        for target in kept.keys() & scored.keys():
+            _strike_out(*scored[target], short[target], allowed[target], *kept[target])
+        short = {
+            target: short[target] & _cut_short(scored[target], kept[target], cuts[target])
+            for target in kept
+            if target in scored and asked < most
+        }
+        asked = 2 * asked + 1
+    return kept
+
+
+def _cut_short(scored: Suggestions, kept: Suggestions, cut: Cut) -> Array:
+    """The books for which striking out has made room for a further label that the cut would keep."""
+    wanted = np.where(scored.scores[:, -1] >= cut.threshold, cut.at_most, min(cut.at_least, cut.at_most))
+    short: Array = (scored.ids[:, -1] >= 0) & ((kept.ids >= 0).sum(axis=1) < wanted)
+    return short
+
+
+@kernel
+def _strike_out(ids: Array, scores: Array, books: Array, allowed: Allowed, kept: Array, kept_scores: Array) -> None:
+    """Copy the marked books' lists without barred labels, and without the worse of a class and its broader class."""
+    taken, above_taken = np.full(len(allowed.labels), -1), np.full(len(allowed.labels), -1)
+    ancestors = allowed.ancestors
+    for book in np.flatnonzero(books):
+        count = 0
+        for place, label in enumerate(ids[book]):
+            if label < 0 or count == kept.shape[1]:
+                break
+            broader = ancestors.ids[ancestors.offsets[label] : ancestors.offsets[label + 1]]
+            clash = not allowed.labels[label] or above_taken[label] == book
+            for other in broader:
+                clash |= taken[other] == book
+            if not clash:
+                taken[label] = book
+                for other in broader:
+                    above_taken[other] = book
+                kept[book, count], kept_scores[book, count] = label, scores[book, place]
+                count += 1

@@ -4,10 +4,12 @@ import numpy as np
 
 from enricher.arrays import Array, Rows, offsets_of
 from enricher.cores import in_stretches, kernel
+from enricher.scorers.prefetching import prefetch_stretch
 
 # A wrong label's sum is to stay under the first, a right one's to reach the second. A label without edges is no fault.
 WRONG_SUM, RIGHT_SUM = 0.25, 2.25
 _REJECTION_WEIGHT = 3.0
+_AHEAD = 4  # features
 
 
 def link(features: Rows, gold: Rows, width: int, labels: int, most: int) -> Rows:
@@ -115,7 +117,9 @@ def descend(
             firsts[i], stops[i] = starts[feature, shard], starts[feature, shard + 1]
             length += values[i] ** 2
         for i in range(count):
-            value = values[i]
+            value, ahead = values[i], min(i + _AHEAD, count - 1)
+            prefetch_stretch(labels, firsts[ahead], stops[ahead])
+            prefetch_stretch(weights, firsts[ahead], stops[ahead])
             for edge in range(firsts[i], stops[i]):
                 sums[labels[edge]] += value * weights[edge]
         rate = np.float32(rates[turn] / max(length, 1.0))

@@ -13,8 +13,9 @@ from torch.nn import functional
 
 from enricher.arrays import Array, Rows
 from enricher.book import Target
-from enricher.cores import kernel
+from enricher.cores import inner_kernel, kernel, prefetch
 from enricher.progress import tracked
+from enricher.scorers.prefetching import prefetch_vector
 from enricher.scorers.scorer import Lesson
 from enricher.text.features import PAIRS
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _LARGEST_BATCH = 512
 _FEWEST_STEPS = 60  # in one pass, so that a small catalogue is learned too
+_AHEAD = 3  # vectors
 _OWN_WEIGHT = 0.5  # of a label's own vector, beside its name
 _PRIOR = 0.5  # how far a label's frequency counts before any text is read
 
@@ -117,14 +119,20 @@ def train(lesson: Lesson, parameters: "EmbeddingParameters") -> tuple[Array, dic
     return vectors.rows[:width], directions, {target: own.priors for target, own in targets.items()}
 
 
+@inner_kernel
+def _add(rows: Array, row: int, factor: np.float32, others: Array, other_row: int) -> None:
+    one, other = rows[row], others[other_row]
+    for i in range(len(one)):
+        one[i] += factor * other[i]
+
+
 @kernel
 def _sums(rows: Array, bags: Rows) -> Array:
     sums = np.zeros((len(bags.offsets) - 1, rows.shape[1]), np.float32)
-    for bag, own in enumerate(sums):
+    for bag in range(len(sums)):
         for entry in range(bags.offsets[bag], bags.offsets[bag + 1]):
-            row, weight = rows[bags.ids[entry]], bags.values[entry]
-            for i in range(len(own)):
-                own[i] += weight * row[i]
+            prefetch_vector(rows, bags.ids[min(entry + _AHEAD, len(bags.ids) - 1)])
+            _add(sums, bag, bags.values[entry], rows, bags.ids[entry])
     return sums
 
 
@@ -135,8 +143,9 @@ def _learn(rows: Array, squares: Array, bags: Rows, gradients: Array, rate: floa
         for i in range(len(gradient)):
             square += gradient[i] * gradient[i]
         for entry in range(bags.offsets[bag], bags.offsets[bag + 1]):
+            ahead = bags.ids[min(entry + _AHEAD, len(bags.ids) - 1)]
+            prefetch_vector(rows, ahead)
+            prefetch(squares, ahead)
             at, weight = bags.ids[entry], bags.values[entry]
             squares[at] += weight * weight * square
-            row, step = rows[at], np.float32(rate * weight / np.sqrt(squares[at]))
-            for i in range(len(row)):
-                row[i] -= step * gradient[i]
+            _add(rows, at, -np.float32(rate * weight / np.sqrt(squares[at])), gradients, bag)

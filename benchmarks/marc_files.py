@@ -12,8 +12,8 @@ from benchmarks.figures import Figure
 from benchmarks.installation import Installation
 from benchmarks.stopwatch import enricher
 from enricher.book import TARGETS
-from enricher.marc.reading import Record, read_records
-from enricher.marc.record import data_field
+from enricher.marc.reading import read_records
+from enricher.marc.record import Record, data_field
 from enricher.marc.writing import write_records
 from enricher.review.bulk import BOOKS_AT_ONCE, accept_above
 from enricher.store.database import Store

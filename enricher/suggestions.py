@@ -79,3 +79,10 @@ class Proposals(Struct, gc=False):
     quality: float  # the expected share of the book's true labels that head the list
     similar: tuple[SimilarBook, ...] = ()
     reason: str = ""  # why the list is empty
+
+
+class Reasons(NamedTuple):
+    """What speaks for some labels of one book and target."""
+
+    evidence: dict[int, Evidence]  # by the label's position
+    similar: tuple[SimilarBook, ...]

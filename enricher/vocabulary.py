@@ -32,6 +32,12 @@ def split_class_line(line: str) -> tuple[str, str] | None:
     return (match[1], match[2]) if match else None
 
 
+def caption(target: str, name: str, notation: str, separator: str = " ") -> str:
+    """A class is known by its notation, which its name may hold already. A heading's is only an authority number."""
+    needed = target == "classes" and notation and not f"{name} ".startswith(f"{notation} ")
+    return f"{notation}{separator}{name}" if needed else name
+
+
 def _loosely(value: str) -> str:
     return " ".join(unicodedata.normalize("NFC", value).casefold().split()).strip("<>").rstrip(". ")
 

@@ -16,7 +16,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from enricher.config.file import read_config
 from enricher.daemon.once import run_once
 from enricher.decision import Decision
-from enricher.marc.writing import record_of, write_records
+from enricher.marc.composing import record_of
+from enricher.marc.writing import write_records
 from enricher.solr.local import free_port
 from enricher.store import actions
 from enricher.store.database import Store

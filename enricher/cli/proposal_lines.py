@@ -8,6 +8,7 @@ import msgspec
 from enricher.book import TARGETS, Book, Target
 from enricher.suggestions import Proposal, Proposals, SimilarBook
 from enricher.terminal import printable
+from enricher.vocabulary import caption
 
 _encode = msgspec.json.Encoder().encode
 
@@ -45,8 +46,7 @@ def as_table(book: Book, lists: Mapping[Target, Proposals]) -> bytes:
         own = lists[target]
         lines.append(f"  {target}: {own.reason or f'expected quality {own.quality:.2f}'}")
         for item in own.items:
-            notation = item.label.notation if target == "classes" and item.label.notation not in item.label.name else ""
-            lines.append(f"    {item.score:.2f}  {f'{notation} {item.label.name}'.strip()}")
+            lines.append(f"    {item.score:.2f}  {caption(target, item.label.name, item.label.notation)}")
             for kind, values in _evidence(item, own.similar).items():
                 shown = (value["title"] if kind == "similar" else value for value in values)
                 lines.append(f"            {kind}: {'; '.join(shown)}")

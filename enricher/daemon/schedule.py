@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,6 +19,7 @@ from enricher.daemon import systemd
 from enricher.daemon.models import ModelInUse
 from enricher.enrichment.cycle import Enrichment
 from enricher.enrichment.pulse import Stopped
+from enricher.enrichment.scoring import Scoring
 from enricher.store.database import FOUND_DAMAGED
 
 
@@ -30,6 +32,13 @@ class Work(NamedTuple):
 
 def _wait_after(failures: int, settings: DaemonSettings) -> float:
     return min(settings.retry_seconds * 2.0 ** min(failures - 1, 30), settings.interval_seconds)
+
+
+def _give_way() -> None:
+    """Pages go first for the cores. On Linux this holds for one thread, and for those that it starts."""
+    if sys.platform == "linux":
+        with suppress(PermissionError):  # it is lower already
+            os.setpriority(os.PRIO_PROCESS, 0, 10)
 
 
 class Schedule:
@@ -78,8 +87,15 @@ class Schedule:
         """Returns the seconds until the next one."""
         enrichment, models = self._cycled = self.work
         settings = enrichment.config.daemon
+
+        def scoring() -> Scoring:
+            current = models.current()
+            current.warm_up()
+            return current
+
+        _give_way()
         try:
-            report = enrichment.cycle(models.current)
+            report = enrichment.cycle(scoring)
         except Stopped:
             return 0
         outcome = f"failed: {', '.join(report.failures)}" if report.failures else f"enriched {report.enriched} books"

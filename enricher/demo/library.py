@@ -14,7 +14,8 @@ from enricher.config.file import Config
 from enricher.config.review import ReviewSettings
 from enricher.demo import shelf
 from enricher.errors import EnricherError
-from enricher.marc.writing import record_of, write_records
+from enricher.marc.composing import record_of
+from enricher.marc.writing import write_records
 from enricher.solr.local import LocalSolr, free_port
 
 _MARK = ".enricher-demo"

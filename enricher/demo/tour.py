@@ -17,6 +17,7 @@ from enricher.errors import EnricherError
 from enricher.review.users import add_user
 from enricher.solr.local import LocalSolr
 from enricher.store.database import Store
+from enricher.vocabulary import caption
 
 USER = "demo"
 _BOOKS_SHOWN = 3
@@ -63,7 +64,7 @@ def _some_proposals(config: Config) -> Iterator[str]:
             for target in TARGETS:
                 rows = store.connection.execute(_PROPOSALS, (book.id, target, _LABELS_SHOWN[target])).fetchall()
                 for score, notation, name in rows:
-                    yield f"    {score:.2f}  {f'{notation} {name}'.strip()}"
+                    yield f"    {score:.2f}  {caption(target, name, notation)}"
 
 
 def _directions(config: Config, path: Path, password: str) -> Iterator[str]:

@@ -17,7 +17,8 @@ from enricher.catalogue import Entry
 from enricher.config.marc import MarcSettings
 from enricher.errors import InputError, SetAside
 from enricher.marc.mapping import to_book
-from enricher.marc.reading import Record, read_records
+from enricher.marc.reading import read_records
+from enricher.marc.record import Record
 from enricher.readers.books import read_books
 from enricher.readers.files import kind_by_name
 from enricher.store.fingerprints import fingerprint

@@ -26,8 +26,12 @@ class Scoring:
 
     def propose(self, books: Sequence[Book]) -> list[dict[Target, Proposals]]:
         """Only for the targets that a book lacks."""
-        found = self.model.propose(books, self._cuts, self.scorer, self._barred, explain=True) if books else []
+        found = self.model.propose(books, self._cuts, self.scorer, self._barred) if books else []
         return [
             {target: own for target, own in lists.items() if not book.gold(target)}
             for book, lists in zip(books, found, strict=True)
         ]
+
+    def warm_up(self) -> None:
+        """Load, or compile, the kernels that only a book's page needs, before a cataloguer has to wait for that."""
+        self.model.explain(Book("", title="a"), dict.fromkeys(self.model.vocabularies, (0,)), self.scorer)

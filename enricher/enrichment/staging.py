@@ -15,7 +15,8 @@ from enricher.atomic import replacing
 from enricher.config.file import Config
 from enricher.enrichment.drafts import remove_drafts
 from enricher.marc.additions import proposal_text, with_proposals
-from enricher.marc.reading import Record, parse_record
+from enricher.marc.reading import parse_record
+from enricher.marc.record import Record
 from enricher.marc.writing import SUFFIXES, write_records
 from enricher.store.database import Store
 from enricher.store.deliveries import StagedPackage, mark_staged, staged_packages

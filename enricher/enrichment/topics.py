@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -28,17 +27,13 @@ def group_packages(store: Store, config: Config, model: Model, beat: Callable[[]
     if not (packages := topic_groups.ungrouped_packages(store, settings_hash)):
         return
     positions = {target: _positions(store, vocabulary) for target, vocabulary in model.vocabularies.items()}
-
-    def group(package: int) -> None:
+    for package in packages:
         with metrics.timed("group"):
             books = numbers_of(store, "package = ? AND state = 'open'", "notation, catalogue_id", package)
             for part in np.array_split(books, math.ceil(len(books) / LARGEST_PART)) if books else ():
                 topic_groups.add_groups(store, package, _groups(store, config, model, positions, part.tolist()))
                 beat()
             topic_groups.finish_grouping(store, package, settings_hash)
-
-    with ThreadPoolExecutor(2, "group") as groupers:  # much of grouping one package is serial
-        list(groupers.map(group, packages))
 
 
 def _groups(

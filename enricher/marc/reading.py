@@ -11,8 +11,6 @@ from enricher.marc.record import Record, RecordError
 from enricher.readers.files import RECORD_LIMIT, TOO_LARGE, opened
 from enricher.readers.json_objects import is_json, json_objects
 
-__all__ = ["Record", "RecordError", "parse_record", "read_records", "records_in"]
-
 
 def read_records(path: Path) -> Iterator[Record | SetAside]:
     """Raises InputError if the file is not MARC at all."""

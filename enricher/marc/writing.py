@@ -9,10 +9,7 @@ from typing import BinaryIO, Literal
 from msgspec import Struct
 
 from enricher.atomic import replacing
-from enricher.marc.composing import record_of
 from enricher.marc.record import Record
-
-__all__ = ["SUFFIXES", "Format", "Written", "record_of", "write_records"]
 
 Format = Literal["marcxml", "iso2709"]
 SUFFIXES: dict[Format, str] = {"marcxml": ".xml", "iso2709": ".mrc"}

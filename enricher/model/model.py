@@ -22,7 +22,7 @@ from enricher.model.lists import Allowed, best_allowed
 from enricher.model.recipe import Recipe
 from enricher.scorers.names import ENSEMBLE, scorer_class
 from enricher.scorers.scorer import Explaining, Grounds, Scorer
-from enricher.suggestions import JUDGED, Cut, Evidence, Proposal, Proposals, SimilarBook, Suggestions
+from enricher.suggestions import JUDGED, Cut, Evidence, Proposal, Proposals, Reasons, SimilarBook, Suggestions
 from enricher.text.analyser import Analyser, Batch, portion_of
 from enricher.vocabulary import Label, Vocabulary
 
@@ -131,6 +131,22 @@ class Model:
         )
         return [lists for part in parts for lists in part]
 
+    def explain(
+        self, book: Book, labels: Mapping[Target, Sequence[int]], scorer: str | None = None
+    ) -> dict[Target, Reasons]:
+        """What speaks for these labels, which must be distinct. The book's own record is not among its similar ones."""
+        batch = self._analyse([book])
+        rows = {target: np.array([own], np.int32) for target, own in labels.items() if own}
+        chosen = {target: Suggestions(ids, np.ones(ids.shape, np.float32)) for target, ids in rows.items()}
+        found = {}
+        for target, grounds in _grounds(self._scorer(scorer), batch, chosen).items():
+            if (near := grounds.similar) is not None:
+                itself = np.array(self.holdings.ids.take(near[0].clip(0)), object) == book.id
+                grounds = grounds._replace(similar=np.where(itself, np.int32(-1), near))
+            told, similar = evidence_of(batch, self.holdings, self.vocabularies[target], rows[target], grounds)
+            found[target] = Reasons(dict(zip(labels[target], told, strict=True)), next(similar))
+        return found
+
     def _propose(
         self,
         scorer: Scorer,
@@ -142,7 +158,7 @@ class Model:
         batch = self._analyse(books)
         scored = best_allowed(scorer, batch, max(JUDGED, *(cut.at_most for cut in cuts.values())), cuts, allowed)
         chosen = {target: scored[target].cut(cuts[target]) for target in scored}
-        grounds = scorer.explain(batch, chosen) if explain and isinstance(scorer, Explaining) else {}
+        grounds = _grounds(scorer, batch, chosen) if explain else {}
         reasons = [NO_MATCH if usable else NO_TEXT for usable in batch.usable.tolist()]
         results: list[dict[Target, Proposals]] = [{} for _ in books]
         for target, found in chosen.items():
@@ -150,7 +166,7 @@ class Model:
             similar: Iterator[tuple[SimilarBook, ...]] = repeat(())
             vocabulary = self.vocabularies[target]
             if explain:
-                told, similar = evidence_of(batch, self.holdings, vocabulary, found.ids, grounds.get(target, Grounds()))
+                told, similar = evidence_of(batch, self.holdings, vocabulary, found.ids, grounds[target])
             rows = found.rows()
             labels = map(vocabulary.labels.__getitem__, rows.ids.tolist())
             proposals = map(Proposal, labels, rows.values.astype(float).round(6).tolist(), told)
@@ -190,6 +206,10 @@ class Model:
     @cached_property
     def _titles(self) -> set[str]:
         return {main_title(Book("", title=title)) for title in self.holdings.titles.all()} - {""}
+
+
+def _grounds(scorer: Scorer, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:
+    return dict.fromkeys(chosen, Grounds()) | (scorer.explain(batch, chosen) if isinstance(scorer, Explaining) else {})
 
 
 def readable(books: Sequence[Book], fields: Collection[str]) -> list[Book]:

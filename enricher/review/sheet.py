@@ -3,8 +3,11 @@
 import sqlite3
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from enricher.book import TARGETS, Book, Target
 from enricher.decision import Decision
+from enricher.model.model import Model
 from enricher.store.bulk import select
 from enricher.store.details import Explanation, read_details
 from enricher.suggestions import Evidence
@@ -81,3 +84,21 @@ def read_sheet(connection: sqlite3.Connection, number: int) -> Sheet | None:
     for listed in lines.values():
         listed.sort(key=lambda line: (-(2 if line.score is None else line.score), line.label.name))
     return Sheet._make((*heads[0], book, explanations, lines))
+
+
+def with_evidence(sheet: Sheet, model: Model, scorer: str | None) -> Sheet:
+    """Few books are ever opened, so the model explains a book's proposals only then."""
+    positions = {
+        target: [None if line.score is None else vocabulary.find(line.label.key) for line in sheet.lines[target]]
+        for target, vocabulary in model.vocabularies.items()
+        if target in sheet.explanations and not sheet.explanations[target].evidence
+    }
+    asked = {target: [at for at in dict.fromkeys(own) if at is not None] for target, own in positions.items()}
+    lines, explanations = dict(sheet.lines), dict(sheet.explanations)
+    for target, (evidence, similar) in model.explain(sheet.book, asked, scorer).items():
+        lines[target] = [
+            line if at is None else line._replace(evidence=evidence[at])
+            for line, at in zip(lines[target], positions[target], strict=True)
+        ]
+        explanations[target] = replace(explanations[target], similar=similar)
+    return sheet._replace(lines=lines, explanations=explanations)

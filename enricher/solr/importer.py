@@ -2,7 +2,7 @@
 
 from enricher.book import Book
 from enricher.config.marc import MarcSettings
-from enricher.marc.writing import record_of
+from enricher.marc.composing import record_of
 from enricher.solr.core import Document
 
 

@@ -12,7 +12,8 @@ from enricher.config.marc import FieldSpec, MarcSettings
 from enricher.config.solr import SolrSettings
 from enricher.errors import SetAside
 from enricher.marc.mapping import plain, to_book
-from enricher.marc.reading import Record, RecordError, parse_record
+from enricher.marc.reading import parse_record
+from enricher.marc.record import Record, RecordError
 from enricher.readers.files import TEXT_LIMIT
 from enricher.solr.core import Document
 from enricher.solr.labels import by_people, sources_of

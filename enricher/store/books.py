@@ -155,10 +155,7 @@ class Recorder:
                     *(self._model_version, now, fetched.content_hash, self._scoring_hash),
                 )
             )
-            explanations = {
-                target: Explanation(own.quality, [item.evidence for item in own.items], own.similar, own.reason)
-                for target, own in lists.items()
-            }
+            explanations = {target: Explanation(own.quality, [], reason=own.reason) for target, own in lists.items()}
             details.append((number, fetched.record.decode(), msgspec.json.encode(explanations).decode()))
         scoring = (
             "title, quality, notation, lacks_subjects, lacks_classes, proposed_subjects, proposed_classes, "

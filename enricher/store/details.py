@@ -12,7 +12,8 @@ class Explanation(msgspec.Struct, omit_defaults=True, gc=False):
     """What stands behind one book's list for one target."""
 
     quality: float
-    evidence: list[Evidence | None]  # by `proposals.rank`
+    # Evidence is worked out when a book is opened. Release 0.1 stored it here, by `proposals.rank`.
+    evidence: list[Evidence | None]
     similar: tuple[SimilarBook, ...] = ()
     reason: str = ""  # why the list is empty
 

@@ -10,7 +10,7 @@ from enricher.book import Book, Target
 from enricher.store.bulk import LISTED, MILLIONTHS, as_integers, as_json, select
 from enricher.store.database import Store
 from enricher.terminal import printable
-from enricher.vocabulary import Label
+from enricher.vocabulary import Label, caption
 
 PAGE = 1000
 
@@ -79,7 +79,7 @@ class Standings:
         for number, target, key, name, uri, notation in select(
             self._store.connection, columns, f"labels WHERE id IN {LISTED}", unmet
         ):
-            text = name if target == "subjects" or name.startswith(notation) else f"{notation} - {name}"
+            text = caption(target, name, notation, " - ")
             self.labels[number] = StoredLabel(target, key, Label(name, uri, notation), text)
             if target == "classes":
                 self._classes.append(number)

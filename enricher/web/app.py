@@ -13,6 +13,7 @@ from werkzeug.exceptions import HTTPException, SecurityError, ServiceUnavailable
 from enricher.errors import EnricherError
 from enricher.review.users import cookie_key
 from enricher.store.queue import confidence_of
+from enricher.vocabulary import caption
 from enricher.web import api, language, links, sign_in, words
 from enricher.web.language import _
 from enricher.web.pages import book, bulk, export, history, labels, queue, statistics
@@ -53,7 +54,7 @@ def create_app(served: Site) -> Flask:
         within=links.within,
         catalogue_link=links.catalogue_link,
         confidence_of=confidence_of,
-        caption=words.caption,
+        caption=caption,
     )
     app.context_processor(words.names)
     app.add_url_rule("/health", view_func=health)

@@ -1,9 +1,6 @@
 """What the pages call the product's things."""
 
-from enricher.book import Target
 from enricher.decision import Decision
-from enricher.review.statistics import LabelRecord
-from enricher.vocabulary import Label
 from enricher.web.language import _
 
 
@@ -36,9 +33,3 @@ def names() -> dict[str, dict[str, str]]:
             "packages": _("Package"),
         },
     }
-
-
-def caption(target: Target, label: Label | LabelRecord) -> str:
-    """A class is known by its notation. A heading's notation is only a number in its authority file."""
-    shown = target == "subjects" or label.name.startswith(label.notation)
-    return label.name if shown else f"{label.notation} {label.name}"

@@ -11,8 +11,8 @@ from enricher.decision import Decision
 from enricher.demo import shelf
 from enricher.enrichment import backlog, topics
 from enricher.enrichment.staging import file_stem
+from enricher.marc.composing import record_of
 from enricher.marc.reading import read_records
-from enricher.marc.writing import record_of
 from enricher.store import actions
 from enricher.store.database import Store
 from enricher.store.details import read_details
@@ -23,7 +23,7 @@ def files_of(library):
     return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in paths}
 
 
-def test_the_store_holds_what_the_model_proposes_with_its_evidence(library, books, small_model, monkeypatch):
+def test_the_store_holds_what_the_model_proposes(library, books, small_model, monkeypatch):
     monkeypatch.setattr(backlog, "BATCH", 7)
     library.put(books)
     assert library.cycle().enriched == len(books)
@@ -31,10 +31,10 @@ def test_the_store_holds_what_the_model_proposes_with_its_evidence(library, book
     assert len(stored) == len(books)
     for number, model in library.query("SELECT id, model FROM books"):
         book, explanations = read_details(connection, number)
-        [lists] = small_model.propose([book], library.config.cuts(), explain=True)
+        [lists] = small_model.propose([book], library.config.cuts())
         assert model == small_model.version
         assert stored[book.id] == sorted(item.label.key for own in lists.values() for item in own.items)
-        assert explanations["subjects"].evidence == [item.evidence for item in lists["subjects"].items]
+        assert explanations["subjects"].quality == lists["subjects"].quality
 
 
 def test_only_changed_content_model_or_settings_are_scored_again(library, books, other_model_folder):

@@ -11,8 +11,9 @@ from enricher.daemon.once import run_once
 from enricher.demo import shelf
 from enricher.enrichment import folder
 from enricher.enrichment.catalogues import open_catalogue
+from enricher.marc.composing import record_of
 from enricher.marc.record import Record
-from enricher.marc.writing import record_of, write_records
+from enricher.marc.writing import write_records
 from enricher.store.database import Store
 
 

@@ -6,8 +6,8 @@ from enricher.decision import Decision
 from enricher.demo import shelf
 from enricher.enrichment import backlog
 from enricher.enrichment.scoring import Scoring
+from enricher.marc.composing import record_of
 from enricher.marc.record import data_field
-from enricher.marc.writing import record_of
 from enricher.solr.catalogue import SolrCatalogue
 from enricher.solr.importer import document_of
 from tests.solr.test_in_catalogue import COPIED_ONLY, FIT

@@ -4,9 +4,9 @@ from pydantic import ValidationError
 
 from enricher.book import Book
 from enricher.config.marc import MarcSettings
+from enricher.marc.composing import record_of
 from enricher.marc.mapping import to_book
 from enricher.marc.reading import parse_record
-from enricher.marc.writing import record_of
 from tests.marc.samples import LEADER, ONLINE_008, PRINT_008, record
 
 

@@ -8,7 +8,8 @@ from xml.sax.saxutils import escape
 import pytest
 
 from enricher.errors import InputError
-from enricher.marc.reading import RecordError, parse_record
+from enricher.marc.reading import parse_record
+from enricher.marc.record import RecordError
 from enricher.readers.files import RECORD_LIMIT
 from tests.marc.samples import iso, laid_out, marc_json, mrk, read, record, shelf, shown, xml
 

@@ -8,6 +8,7 @@ from enricher.demo import shelf
 from enricher.errors import ConfigError, InputError, ModelError
 from enricher.model.fitting import fit_model
 from enricher.model.recipe import Recipe
+from enricher.scorers.ensemble import Ensemble
 from enricher.suggestions import Cut, Suggestions
 from enricher.text.weightings import WEIGHTINGS
 from enricher.vocabulary import Label, Vocabulary
@@ -58,6 +59,29 @@ def test_a_class_is_not_proposed_beside_its_broader_class(labels):
     books = [Book("1", title="Optics", classes=("broad", "narrow", "other"))]
     proposed = names(fit_model(books, GRAPH, {"classes": Vocabulary("classes", labels)}), books[0], "classes")
     assert sorted(proposed) in (["broad", "other"], ["narrow", "other"])
+
+
+def test_a_list_is_padded_however_many_better_labels_are_barred(model, held_out):
+    best = model.suggest(held_out[:1], limit=33)["subjects"].ids[0].tolist()
+    [lists] = model.propose(held_out[:1], {"subjects": Cut(0.99, 3, 20)}, barred={"subjects": best[:30]})
+    assert [item.label for item in lists["subjects"].items] == [model.vocabularies["subjects"][at] for at in best[30:]]
+
+
+def test_the_scorer_is_not_asked_again_for_labels_that_the_cut_would_drop(model, held_out, monkeypatch):
+    asked, score = [], Ensemble.score
+    monkeypatch.setattr(Ensemble, "score", lambda self, batch, k: asked.append(k) or score(self, batch, k))
+    model.propose(held_out, {"subjects": Cut(0.5, 10, 20)}, barred={"subjects": range(5)})
+    assert asked == [20]
+
+
+def test_labels_explained_afterwards_have_the_evidence_that_proposing_gives(model, held_out):
+    for book in held_out:
+        [lists] = model.propose([book], dict.fromkeys(model.vocabularies, Cut.best(5)), explain=True)
+        labels = {t: model.vocabularies[t].positions(item.label.key for item in own.items) for t, own in lists.items()}
+        for target, (evidence, similar) in model.explain(book, labels).items():
+            assert list(evidence.values()) == [item.evidence for item in lists[target].items]
+            assert similar == lists[target].similar
+        assert model.explain(book, labels).keys() == lists.keys()
 
 
 def test_a_renamed_heading_keeps_its_books():

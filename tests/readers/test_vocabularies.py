@@ -4,7 +4,7 @@ from pyoxigraph import RdfFormat
 
 from enricher.errors import InputError
 from enricher.readers.vocabularies import read_vocabulary
-from enricher.vocabulary import Label
+from enricher.vocabulary import Label, caption
 
 TURTLE = """
 @prefix skos: <http://www.w3.org/2004/02/skos/core#> .
@@ -100,3 +100,16 @@ def test_a_uri_that_is_listed_twice_has_both_names(labels):
 def test_a_file_that_would_be_misread_is_refused_with_the_cause(labels, text, name, cause):
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         labels(text, name, "subjects")
+
+
+@pytest.mark.parametrize(
+    ("target", "name", "shown"),
+    [
+        ("classes", "Chemistry", "C Chemistry"),
+        ("classes", "C - Chemistry", "C - Chemistry"),
+        ("classes", "C", "C"),
+        ("subjects", "Carbon", "Carbon"),
+    ],
+)
+def test_a_class_is_shown_with_its_notation_once(target, name, shown):
+    assert caption(target, name, "C") == shown

@@ -1,5 +1,6 @@
 """A store with proposals of known probabilities. Books, people and labels are invented."""
 
+import msgspec
 from msgspec.structs import replace
 
 from enricher.book import Book
@@ -7,8 +8,9 @@ from enricher.catalogue import Entry
 from enricher.config.file import Config
 from enricher.config.marc import MarcSettings
 from enricher.decision import Decision
+from enricher.marc.composing import record_of
 from enricher.marc.record import Record
-from enricher.marc.writing import record_of, write_records
+from enricher.marc.writing import write_records
 from enricher.review.grading import Mark, save_marks
 from enricher.review.sheet import book_number, read_sheet
 from enricher.store import actions
@@ -44,15 +46,22 @@ class Desk:
         self.store = Store(self.config.store_path)
         self.connection = self.store.connection
 
-    def propose(self, book, scores, package="spring", quality=0.5, model="first", evidence=None, similar=()):
+    def propose(self, book, scores, package="spring", quality=0.5, model="first"):
         """Store the book as the daemon does. `scores` are by label name, best first. Returns the book's number."""
         book = replace(Book(book, title=f"Title of {book}") if isinstance(book, str) else book, electronic=True)
         [fetched] = compared(self.store, [Entry(book, model, package, None)])
-        fetched.lists = {target: Proposals([], quality, similar) for target in ("subjects", "classes")}
+        fetched.lists = {target: Proposals([], quality) for target in ("subjects", "classes")}
         for name, score in scores.items():
-            fetched.lists[target_of(name)].items.append(Proposal(label(name), score, (evidence or {}).get(name)))
+            fetched.lists[target_of(name)].items.append(Proposal(label(name), score))
         Recorder(self.store, model, hash(model)).save([fetched])
         return self.number(book.id)
+
+    def store_evidence(self, book, headings, similar=()):
+        """For the book's headings in their order, as release 0.1 kept it."""
+        stored = {"subjects": {"quality": 0.5, "evidence": headings, "similar": similar}}
+        with self.store.transaction() as connection:
+            values = msgspec.json.encode(stored).decode(), self.number(book)
+            connection.execute("UPDATE details SET explanations = ? WHERE book = ?", values)
 
     def number(self, book):
         return book_number(self.connection, book)

@@ -11,10 +11,10 @@ from enricher.config.marc import MarcSettings
 from enricher.demo import shelf
 from enricher.errors import SetAside, UnavailableError
 from enricher.marc.additions import Addition, with_accepted
+from enricher.marc.composing import record_of
 from enricher.marc.markup import as_marcxml
 from enricher.marc.reading import parse_record
 from enricher.marc.record import Record, data_field
-from enricher.marc.writing import record_of
 from enricher.solr import core, mapping, transport
 from enricher.solr.catalogue import SolrCatalogue
 from enricher.solr.importer import document_of

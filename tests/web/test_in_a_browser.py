@@ -27,8 +27,8 @@ def browser():
 @pytest.fixture
 def desk(tmp_path):
     desk = Desk(tmp_path, review={"port": 0})
-    evidence = {"Optics": Evidence(words=("Lenses",)), "Physics": Evidence(words=("waves",))}
-    desk.propose(Book("a", title="Lenses and waves in Python"), SCORES, quality=0.9, evidence=evidence)
+    desk.propose(Book("a", title="Lenses and waves in Python"), SCORES, quality=0.9)
+    desk.store_evidence("a", [Evidence(words=("Lenses",)), Evidence(words=("waves",))])
     desk.propose("b", SCORES)
     add_user(desk.store, "ida", PASSWORD)
     return desk

@@ -5,7 +5,9 @@ import pytest
 
 from enricher import web
 from enricher.book import Book
+from enricher.model.fitting import fit_model
 from enricher.model.model import NO_MATCH, NO_TEXT
+from enricher.model.recipe import Recipe
 from enricher.review import bulk
 from enricher.suggestions import Evidence, SimilarBook
 from enricher.web.language import german
@@ -125,12 +127,12 @@ def test_evidence_is_marked_as_whole_words_and_record_text_stays_text(desk):
         authors=("<i>Kahl</i>, Ida",),
         abstract="İ: Solid FUEL CELLS, not biofuel cells.",
     )
-    evidence = {
-        "<u>Cells</u>": Evidence("fuel cells", ("Fuel cells",), facts=(("authors", book.authors[0]),), similar=(0,)),
-        "Fuel": Evidence(words=("Solid fuel", "Solid", "<b>")),
-    }
-    similar = (SimilarBook("old", "<em>Older</em>"),)
-    desk.propose(book, {"<u>Cells</u>": 0.9, "Fuel": 0.4}, package="<s>", evidence=evidence, similar=similar)
+    evidence = [
+        Evidence("fuel cells", ("Fuel cells",), facts=(("authors", book.authors[0]),), similar=(0,)),
+        Evidence(words=("Solid fuel", "Solid", "<b>")),
+    ]
+    desk.propose(book, {"<u>Cells</u>": 0.9, "Fuel": 0.4}, package="<s>")
+    desk.store_evidence(book.id, evidence, [SimilarBook("old", "<em>Older</em>")])
     ida = behind_proxy(app_of(desk), "<q>")
 
     page = page_of(ida.get("/books/by-id", query_string={"id": book.id}))
@@ -146,6 +148,26 @@ def test_evidence_is_marked_as_whole_words_and_record_text_stays_text(desk):
     saved = ida.mark(ida.get("/books/1"), {}).text
     for text in (*before, saved, *(ida.get(path).text for path in PAGES)):
         assert not re.search("<b>Fuel|<i>Kahl|<u>|<em>|<s>|<q>", text)
+
+
+def test_the_model_explains_a_book_when_it_is_opened(desk):
+    books = [
+        Book("twin", title="Lenses and mirrors", subjects=("Optics",)),
+        Book("a", title="Lenses and mirrors in Optics", subjects=("Optics",)),
+        Book("other", title="Arias and mirrors", subjects=("Opera",)),
+    ]
+    desk.propose(Book("a", title="Lenses and mirrors in Optics"), {"Optics": 0.9, "No longer a heading": 0.2})
+
+    def reasons(scorer):
+        page = page_of(behind_proxy(app_of(desk, fit_model(books, Recipe((scorer,)))), "ida").get("/books/1"))
+        return [" ".join(why.text_content().split()) for why in page.find_class("why")], page
+
+    (words, gone), page = reasons("bookgraph")
+    assert "Lenses" in words
+    assert gone == ""
+    assert page.xpath("//h1/mark")
+    assert reasons("lexical")[0] == ["Named Optics", ""]
+    assert reasons("neighbours")[0] == ["As in Lenses and mirrors", ""]  # and not as in itself
 
 
 def test_the_export_button_writes_a_file_to_download(desk, ida):

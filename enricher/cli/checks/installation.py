@@ -74,7 +74,8 @@ def check_vocabularies(config: Config) -> Iterator[Finding]:
     for target in TARGETS:
         if path := config.target(target).vocabulary:
             try:
-                yield Finding("ok", f"{target}.vocabulary", f"{path} has {len(read_vocabulary(path, target)):,} labels")
+                labels = len(read_vocabulary(path, target, config.target(target).language))
+                yield Finding("ok", f"{target}.vocabulary", f"{path} has {labels:,} labels")
             except (EnricherError, OSError) as error:
                 yield Finding("FAIL", f"{target}.vocabulary", str(error), "Mend the file, or correct the setting.")
 

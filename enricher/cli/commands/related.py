@@ -6,6 +6,7 @@ import click
 import msgspec
 
 from enricher.cli.invocation import FILE, FOLDER, Invocation
+from enricher.vocabulary import caption
 
 if TYPE_CHECKING:
     from enricher.model.related import Kind, Related
@@ -76,5 +77,4 @@ def _fields(one: "Related") -> dict[str, Any]:
 def _table(found: "Sequence[Related]", kind: "Kind") -> Iterator[str]:
     yield "  score  books" if found else f"  No {kind} are related to it."
     for label, score, books in found:
-        notation = label.notation if kind == "classes" and label.notation not in label.name else ""
-        yield f"  {score:5.2f}  {books:5}  {f'{notation} {label.name}'.strip()}"
+        yield f"  {score:5.2f}  {books:5}  {caption(kind, label.name, label.notation)}"

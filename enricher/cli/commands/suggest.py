@@ -35,6 +35,7 @@ def suggest(
     """Suggest headings and classes for the books in FILES."""
     if not (folder or invocation.config_path):
         raise click.UsageError("Name a model with --model.")
+    gc.set_threshold(200_000)  # modules and batches are many small objects, and none needs the collector
     from enricher.cli import proposal_lines
     from enricher.model.model import Model
     from enricher.suggestions import Cut
@@ -44,7 +45,6 @@ def suggest(
     cuts = {target: Cut.best(limit) if limit else cut for target, cut in config.cuts().items()}
     barred = config.barred(model.vocabularies)
     written = proposal_lines.as_json if form == "jsonl" else proposal_lines.as_table
-    gc.set_threshold(200_000)  # a batch is many small objects, and none needs the collector
     books = invocation.books(files)
 
     def scored(batch: list[Book]) -> Iterator[bytes]:
@@ -62,3 +62,4 @@ def suggest(
             for last in under_way:
                 sys.stdout.buffer.write(b"".join(last.result()))
     sys.stdout.flush()
+    gc.freeze()  # or the collection at exit goes through all of numba's objects, for a tenth of a second

@@ -12,7 +12,7 @@ from enricher.book import Target
 from enricher.decision import Decision
 from enricher.review.bulk import stored_label_id, stored_labels
 from enricher.review.grading import Conflict, ConflictError, Mark, save_marks
-from enricher.review.sheet import Line, Sheet, book_number, read_sheet
+from enricher.review.sheet import Line, Sheet, book_number, read_sheet, with_evidence
 from enricher.store.actions import Grade
 from enricher.store.labels import label_ids
 from enricher.store.queue import RowId
@@ -138,6 +138,8 @@ def _render_conflicts(sheet: Sheet, marks: Sequence[Mark], conflicts: Sequence[C
 def _render(sheet: Sheet, mine: dict[int, Decision] | None = None, clashes: dict[int, Conflict] | None = None) -> str:
     presence, sure = site().presence, site().config.review.sure
     presence.enter(g.user, sheet.id)
+    if model := site().current_model():
+        sheet = with_evidence(sheet, model, site().config.daemon.scorer)
     lines = [line for listed in sheet.lines.values() for line in listed]
 
     def first_mark(line: Line) -> Decision:

@@ -11,14 +11,13 @@ from enricher.decision import Decision
 from enricher.review import bulk
 from enricher.review.grading import Conflict, ConflictError, Mark, save_marks
 from enricher.store import actions, queue
-from enricher.vocabulary import Label
+from enricher.vocabulary import Label, caption
 from enricher.web import forms
 from enricher.web.language import _, _n
 from enricher.web.links import notify, within
 from enricher.web.pages.bulk import books_in_reach
 from enricher.web.pages.queue import render_filtered
 from enricher.web.site import site
-from enricher.web.words import caption
 
 _PAGE_LENGTH = 50
 _MOST_FOUND = 12
@@ -51,7 +50,11 @@ def _found(target: Target) -> list[tuple[Label, int]]:
 @pages.get("/vocabulary/<any(subjects, classes):target>")
 def search(target: Target) -> list[dict[str, Any]]:
     return [
-        {"key": label.key, "name": caption(target, label), "books": _n("{n} book", "{n} books", books)}
+        {
+            "key": label.key,
+            "name": caption(target, label.name, label.notation),
+            "books": _n("{n} book", "{n} books", books),
+        }
         for label, books in _found(target)
     ]
 

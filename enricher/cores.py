@@ -1,8 +1,6 @@
 """Serial kernels under one thread pool: numba's own parallel layers break under threads and forks."""
 
-import ctypes
 import os
-import platform
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
@@ -13,20 +11,18 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from threadpoolctl import threadpool_limits
 
+from enricher.memory import keep_heaps
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # malloc.h
 _OPTIONS = {"nogil": True, "cache": True, "fastmath": True, "error_model": "numpy"}
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 # One thread to spare, so that a core has work while another thread waits for the interpreter's lock.
 _pool = ThreadPoolExecutor(CORES + 1, thread_name_prefix="kernel")
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # torch's idle threads would spin beside Solr and the daemon
-if platform.libc_ver()[0] == "glibc":
-    # Keep a batch's arrays for the next instead of mapping each anew, but in a heap for each core, not each thread.
-    for _parameter, _value in ((_M_MMAP_THRESHOLD, 32 << 20), (_M_TRIM_THRESHOLD, 64 << 20), (_M_ARENA_MAX, CORES)):
-        ctypes.CDLL(None).mallopt(_parameter, _value)
+keep_heaps(CORES)
 threadpool_limits(1, "blas")  # or each of our threads would start a thread on every core
 
 

@@ -26,6 +26,7 @@ from enricher.enrichment.solr_output import SolrOutput
 from enricher.enrichment.staging import deliver_staging
 from enricher.enrichment.topics import group_packages
 from enricher.errors import ConfigError, UnavailableError
+from enricher.memory import give_back
 from enricher.review.automatic import accept_automatically
 from enricher.solr.proposals import proposal_writer
 from enricher.store.database import Store
@@ -178,6 +179,7 @@ def _tuned_for_batches() -> Iterator[None]:
     finally:
         gc.set_threshold(*usual_threshold)
         sys.setswitchinterval(usual_switch)
+        give_back()
 
 
 def _refuse_shared_folders(config: Config) -> None:

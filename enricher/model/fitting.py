@@ -10,6 +10,7 @@ from typing import Any
 from enricher.arrays import Rows
 from enricher.book import TARGETS, Book, Target
 from enricher.errors import InputError
+from enricher.memory import give_back
 from enricher.model.holdings import Holdings
 from enricher.model.model import Model, readable
 from enricher.model.recipe import Recipe
@@ -59,7 +60,11 @@ def fit_model(
 
 def _fit_scorers(shelf: Shelf, recipe: Recipe) -> tuple[Analyser, dict[str, Any]]:
     def fit(names: Iterable[str], lesson: Lesson) -> dict[str, Any]:
-        return {name: scorer_class(name).fit(lesson, recipe.parameters_of(name)) for name in dict.fromkeys(names)}
+        fitted = {}
+        for name in dict.fromkeys(names):
+            give_back()
+            fitted[name] = scorer_class(name).fit(lesson, recipe.parameters_of(name))
+        return fitted
 
     names = [name for name in recipe.scorers if name != ENSEMBLE]
     ensemble = None

@@ -1,9 +1,12 @@
 """Learn the weights of a BookGraph's edges."""
 
+from functools import partial
+
 import numpy as np
 
 from enricher.arrays import Array, Rows, offsets_of
 from enricher.cores import in_stretches, kernel
+from enricher.memory import give_back
 from enricher.scorers.prefetching import prefetch_stretch
 
 # A wrong label's sum is to stay under the first, a right one's to reach the second. A label without edges is no fault.
@@ -14,10 +17,11 @@ _AHEAD = 4  # features
 
 def link(features: Rows, gold: Rows, width: int, labels: int, most: int) -> Rows:
     """For each feature, edges of weight 0 to the `most` labels that it met most strongly, in label order."""
-    postings = features.transposed(width)
-    parts = in_stretches(lambda start, stop: _link(postings, gold, labels, most, start, stop), width, 4096)
-    ids = np.concatenate([ids for _, ids in parts])
-    return Rows(offsets_of(np.concatenate([lengths for lengths, _ in parts])), ids, np.zeros(len(ids), np.float32))
+    parts = in_stretches(partial(_link, features.transposed(width), gold, labels, most), width, 4096)
+    lengths, ids = map(np.concatenate, zip(*parts, strict=True))
+    del parts
+    give_back()
+    return Rows(offsets_of(lengths), ids, np.zeros(len(ids), np.float32))
 
 
 @kernel

@@ -132,3 +132,11 @@ def test_letter_keys_can_be_turned_off_and_no_page_is_wider_than_a_phone(page, d
     ):
         page.goto(path)
         assert page.locator("html").evaluate("html => html.scrollWidth") <= 360, path
+
+
+def test_a_click_hits_its_line_below_one_with_long_evidence(page, desk):
+    desk.store_evidence("a", [Evidence(words=tuple(f"phrase number {n}" for n in range(30)))])
+    page.reload()
+    page.locator(".line [value=accepted]").nth(2).click()
+    go(page, "Enter")
+    assert desk.accepted("a") == {"Optics", "Physics", "Light", "33.18"}

@@ -94,6 +94,8 @@ if (grading) {
     (current = line).classList.add("current");
     line.dispatchEvent(new Event("current", { bubbles: true }));
   });
+  // Folding the line that is left would move the one under the pointer, and the click would miss or hit another.
+  grading.addEventListener("pointerdown", () => current?.classList.add("unfolded"));
   // A click, or a sideways arrow, is a stroke too.
   grading.addEventListener("change", ({ target }) => {
     if (target.type === "radio") mark([target.closest(".line")], target.value);

@@ -37,8 +37,8 @@ def _wait_after(failures: int, settings: DaemonSettings) -> float:
 def _give_way() -> None:
     """Pages go first for the cores. On Linux this holds for one thread, and for those that it starts."""
     if sys.platform == "linux":
-        with suppress(PermissionError):  # it is lower already
-            os.setpriority(os.PRIO_PROCESS, 0, 10)
+        with suppress(PermissionError):  # someone has changed the priorities meanwhile
+            os.setpriority(os.PRIO_PROCESS, 0, os.getpriority(os.PRIO_PROCESS, os.getpid()) + 10)
 
 
 class Schedule:

@@ -22,20 +22,17 @@ def best_allowed(
     scorer: Scorer, batch: Batch, length: int, cuts: Mapping[Target, Cut], allowed: Mapping[Target, Allowed]
 ) -> dict[Target, Suggestions]:
     """Lists of up to `length` for the targets of `cuts`. Each has all that its cut would keep."""
-    most = max(len(own.labels) for own in allowed.values())
-    asked = min(length, most)
-    kept = {target: Suggestions.blank(len(batch), asked) for target in allowed if target in cuts}
+    lengths = {target: min(length, len(own.labels)) for target, own in allowed.items() if target in cuts}
+    kept = {target: Suggestions.blank(len(batch), k) for target, k in lengths.items()}
     short = dict.fromkeys(kept, batch.usable)
-    while any(books.any() for books in short.values()):
-        scored = scorer.score(batch, asked)
-        for target in kept.keys() & scored.keys():
-            _strike_out(*scored[target], short[target], allowed[target], *kept[target])
-        short = {
-            target: short[target] & _cut_short(scored[target], kept[target], cuts[target])
-            for target in kept
-            if target in scored and asked < most
+    while lengths := {target: k for target, k in lengths.items() if short[target].any()}:
+        scored = scorer.score(batch, lengths)
+        for target, found in scored.items():
+            _strike_out(*found, short[target], allowed[target], *kept[target])
+            short[target] = short[target] & _cut_short(found, kept[target], cuts[target])
+        lengths = {
+            target: 2 * lengths[target] + 1 for target in scored if lengths[target] < len(allowed[target].labels)
         }
-        asked = 2 * asked + 1
     return kept
 
 

@@ -14,7 +14,7 @@ from enricher.progress import tracked
 from enricher.scorers import bookgraph_training as training
 from enricher.scorers.best import offer, padded, pick_best
 from enricher.scorers.prefetching import prefetch_ahead, prefetch_rows
-from enricher.scorers.scorer import TELLING, Count, Examples, Grounds, Lesson, Parameters, Share
+from enricher.scorers.scorer import TELLING, Count, Examples, Grounds, Lengths, Lesson, Parameters, Share
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 
@@ -63,8 +63,8 @@ class BookGraph:
             graphs[target] = learn(lesson.examples(target), *shape, parameters, f"Training bookgraph for {target}")
         return cls(graphs)
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        found = {target: graph.sums(batch.features, k)[0] for target, graph in self.graphs.items()}
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
+        found = {target: self.graphs[target].sums(batch.features, k)[0] for target, k in lengths.items()}
         return {target: Suggestions(ids, likelihood(sums)) for target, (ids, sums) in found.items()}
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:

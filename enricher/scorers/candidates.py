@@ -40,13 +40,14 @@ def gather(
     lexical, embedding = cast(Lexical, members["lexical"]), cast(Embedding, members["embedding"])
     name_words = cast(NameWords, members["name-words"])
     asked_first = (name for name in members if name not in ("bookgraph", "embedding"))
-    lists = {name: members[name].score(batch, max(others for _, others in _DEPTHS.values())) for name in asked_first}
+    lengths = {target: _DEPTHS[target][1] for target in frequencies}
+    lists = {name: members[name].score(batch, lengths) for name in asked_first}
     nearest = batch.once(neighbours.nearest)
     of_books = [*np.log1p(_block_sizes(batch.features.offsets, batch.blocks)), *(view.scores[:, 0] for view in nearest)]
     gathered = {}
     for target, frequency in frequencies.items():
         own, others = _DEPTHS[target]
-        offers = [found[target].ids[:, :others] for found in lists.values() if target in found]
+        offers = [found[target].ids for found in lists.values() if target in found]
         if len(frequency) <= _SCANNED:
             offers.append(embedding.best(batch.once(embedding.hidden), target, others).ids)
         asked = np.hstack(offers)
@@ -60,7 +61,7 @@ def gather(
         matches = matching.describe(lexical.names[target], batch.words, rows)[0]
         matches[_COUNTS] = np.log1p(matches[_COUNTS])
         extra = (found[target] for name, found in lists.items() if name not in MEMBERS)
-        extras = [_looked_up(rows, ids[:, :others].copy(), scores[:, :others].copy()) for ids, scores in extra]
+        extras = [_looked_up(rows, *found) for found in extra]
         opinions = np.array([likelihood(sums.clip(0)), shares, votes[0][0], matches[matching.RELIABILITY], *extras])
         guess = (np.array([0.55, 0.2, 0.15, 0.1], np.float32) @ opinions[:4]).clip(1e-3, 0.999)
         tops = np.array([_book_maxima(offsets, opinion) for opinion in opinions])

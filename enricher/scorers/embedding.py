@@ -15,7 +15,7 @@ from enricher.book import Target
 from enricher.cores import inner_kernel, kernel
 from enricher.scorers.best import offer, padded, pick_best
 from enricher.scorers.prefetching import prefetch_vector
-from enricher.scorers.scorer import TELLING, Count, Grounds, Lesson, Parameters
+from enricher.scorers.scorer import TELLING, Count, Grounds, Lengths, Lesson, Parameters
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 
@@ -58,8 +58,8 @@ class Embedding:
     def hidden(self, batch: Batch) -> Array:
         return _hidden(self.vectors, self.scales, batch.features)
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        return {target: self.best(batch.once(self.hidden), target, k) for target in self.labels}
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
+        return {target: self.best(batch.once(self.hidden), target, k) for target, k in lengths.items()}
 
     def best(self, hidden: Array, target: Target, k: int) -> Suggestions:
         ids, logits = Suggestions.blank(len(hidden), max(k, _COMPARED))

@@ -19,7 +19,7 @@ from enricher.scorers.company import Company
 from enricher.scorers.embedding import Embedding
 from enricher.scorers.names import ENSEMBLE, MEMBERS, SCORERS
 from enricher.scorers.ranker import Ranker
-from enricher.scorers.scorer import Count, Explaining, Grounds, Lesson, Parameters, Scorer, Shelf
+from enricher.scorers.scorer import Count, Explaining, Grounds, Lengths, Lesson, Parameters, Scorer, Shelf
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch, portion_of
 
@@ -79,11 +79,11 @@ class Ensemble:
     def among(self, scorers: Mapping[str, Scorer]) -> Self:
         return replace(self, members={name: scorers[name] for name in self.member_names if name in scorers})
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
         candidates, judged = batch.once(self._judged)
         found = {}
-        for target, (ids, scores) in judged.items():
-            labels = len(self.company.frequencies[target])
+        for target, k in lengths.items():
+            (ids, scores), labels = judged[target], len(self.company.frequencies[target])
             best = Suggestions(ids[:, :k].copy(), scores[:, :k].copy())
             if k > _SHORTLIST:
                 best = _chained(best, _ranked(self.sifters[target], candidates[target], k)[0], labels, k)

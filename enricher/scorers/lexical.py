@@ -11,7 +11,7 @@ from enricher.book import Book, Target
 from enricher.cores import CORES, in_stretches
 from enricher.scorers import lexical_matching as matching
 from enricher.scorers.lexical_matching import Names
-from enricher.scorers.scorer import Grounds, Lesson, Parameters
+from enricher.scorers.scorer import Grounds, Lengths, Lesson, Parameters
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Analyser, Batch
 from enricher.text.atoms import atoms_of, by_rarest_atom, words_of
@@ -31,8 +31,8 @@ class Lexical:
     def fit(cls, lesson: Lesson, parameters: object) -> Self:
         return cls({target: _learn(lesson, target) for target in lesson.vocabularies})
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        found = {target: Suggestions.blank(len(batch), k) for target in self.names}
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
+        found = {target: Suggestions.blank(len(batch), k) for target, k in lengths.items()}
         for target, best in found.items():
             matching.search(self.names[target], batch.words, *best)
         return found

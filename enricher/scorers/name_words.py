@@ -16,7 +16,7 @@ from enricher.book import Target
 from enricher.cores import kernel
 from enricher.scorers.best import offer, padded, pick_best
 from enricher.scorers.bookgraph import Graph, GraphParameters, add_edges, learn, likelihood
-from enricher.scorers.scorer import Count, Grounds, Lesson, Share
+from enricher.scorers.scorer import Count, Grounds, Lengths, Lesson, Share
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 from enricher.text.atoms import atoms_of, by_rarest_atom, words_of
@@ -51,11 +51,11 @@ class NameWords:
     def sums(self, batch: Batch) -> dict[Target, Array]:
         return {target: _sums(links.graph, batch.features) for target, links in self.links.items()}
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
         found = {}
-        for target, sums in batch.once(self.sums).items():
-            ids, weakest = Suggestions.blank(len(batch), k)
-            _search(self.links[target], sums, ids, weakest)
+        for target in lengths.keys() & self.links.keys():
+            ids, weakest = Suggestions.blank(len(batch), lengths[target])
+            _search(self.links[target], batch.once(self.sums)[target], ids, weakest)
             found[target] = Suggestions(ids, likelihood(weakest))
         return found
 

@@ -11,7 +11,7 @@ from enricher.book import Target
 from enricher.cores import kernel
 from enricher.scorers.best import offer, padded, pick_best
 from enricher.scorers.prefetching import prefetch_ahead, prefetch_rows
-from enricher.scorers.scorer import Count, Grounds, Lesson, Parameters
+from enricher.scorers.scorer import Count, Grounds, Lengths, Lesson, Parameters
 from enricher.suggestions import Suggestions
 from enricher.text import features
 from enricher.text.analyser import Batch
@@ -84,9 +84,9 @@ class Neighbours:
             self.by_title.search(_titles(batch), query, max(1, k // 3)),
         )
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
         nearest = batch.once(self.nearest).overall
-        found = {target: Suggestions.blank(len(batch), k) for target in self.gold}
+        found = {target: Suggestions.blank(len(batch), k) for target, k in lengths.items()}
         for target, best in found.items():
             _vote(*nearest, self.gold[target], self.labels[target], *best)
         return found

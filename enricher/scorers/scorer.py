@@ -15,6 +15,7 @@ from enricher.vocabulary import Vocabulary
 
 Count = Annotated[int, Meta(ge=1)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+Lengths = Mapping[Target, int]  # the lists that are asked for
 
 TELLING = 6  # features named for one suggestion, before those that say the same are merged
 
@@ -105,8 +106,8 @@ class Scorer(Protocol):
     @classmethod
     def fit(cls, lesson: Lesson, parameters: Any) -> Self: ...
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        """The best `k` labels, scored from 0 to 1. Serial: the caller spreads batches over the cores."""
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
+        """Each target's best labels, scored from 0 to 1. Serial: the caller spreads batches over the cores."""
 
 
 class Grounds(NamedTuple):

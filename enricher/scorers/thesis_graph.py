@@ -13,7 +13,7 @@ from enricher.arrays import Array, Rows, offsets_of
 from enricher.book import Book, Target
 from enricher.progress import tracked
 from enricher.scorers import thesis_graph_walk as walk
-from enricher.scorers.scorer import Grounds, Lesson, Parameters, Share
+from enricher.scorers.scorer import Grounds, Lengths, Lesson, Parameters, Share
 from enricher.scorers.thesis_words import Hashes, first_mentions, tokens_of, words_of, words_of_all
 from enricher.suggestions import Suggestions
 from enricher.text import features
@@ -48,11 +48,11 @@ class ThesisGraph:
         }
         return cls(nodes, graphs)
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
         authors, words = self._starts(batch.books)
-        found = {target: Suggestions.blank(len(batch), k) for target in self.graphs}
-        for target, graph in self.graphs.items():
-            walk.rank(graph, authors, words, *found[target])
+        found = {target: Suggestions.blank(len(batch), k) for target, k in lengths.items()}
+        for target, best in found.items():
+            walk.rank(self.graphs[target], authors, words, *best)
         return found
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:

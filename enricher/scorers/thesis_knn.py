@@ -11,7 +11,7 @@ from enricher.arrays import Array, Rows
 from enricher.book import Target
 from enricher.cores import kernel
 from enricher.scorers.best import offer
-from enricher.scorers.scorer import Grounds, Lesson
+from enricher.scorers.scorer import Grounds, Lengths, Lesson
 from enricher.scorers.thesis_vectors import VectorParameters, WordVectors, learn_vectors
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
@@ -42,10 +42,10 @@ class ThesisKnn:
         k: dict[Target, int] = {"subjects": parameters.k_subjects, "classes": parameters.k_classes}
         return cls(words, centroids, dict(lesson.gold), voting, k)
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
-        found = {target: Suggestions.blank(len(batch), k) for target in self.gold}
-        for target, nearest in batch.once(self._nearest).items():
-            _vote(nearest, self.gold[target], *found[target])
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
+        found = {target: Suggestions.blank(len(batch), k) for target, k in lengths.items()}
+        for target, best in found.items():
+            _vote(batch.once(self._nearest)[target], self.gold[target], *best)
         return found
 
     def explain(self, batch: Batch, chosen: Mapping[Target, Suggestions]) -> dict[Target, Grounds]:

@@ -9,7 +9,7 @@ from msgspec import Meta
 from enricher.arrays import Array
 from enricher.book import Target
 from enricher.errors import InputError
-from enricher.scorers.scorer import Count, Lesson, Share
+from enricher.scorers.scorer import Count, Lengths, Lesson, Share
 from enricher.scorers.thesis_vectors import VectorParameters, WordVectors, learn_vectors
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
@@ -67,11 +67,11 @@ class ThesisNet:
             nets[target] = Net(layers, labels)
         return cls(words, nets)
 
-    def score(self, batch: Batch, k: int) -> dict[Target, Suggestions]:
+    def score(self, batch: Batch, lengths: Lengths) -> dict[Target, Suggestions]:
         centroids, known = self.words.centroids(batch.books)
-        found = {target: Suggestions.blank(len(batch), k) for target in self.nets}
-        for target, net in self.nets.items():
-            ids, scores = net.best(centroids[known], k)
+        found = {target: Suggestions.blank(len(batch), k) for target, k in lengths.items()}
+        for target, k in lengths.items():
+            ids, scores = self.nets[target].best(centroids[known], k)
             found[target].ids[known, : ids.shape[1]], found[target].scores[known, : ids.shape[1]] = ids, scores
         return found
 

@@ -186,3 +186,15 @@ def test_it_runs_as_an_unprivileged_user_with_only_its_own_folders_writable(libr
         assert b"password" in page.read()
     assert library.config.store_path.stat().st_uid != 0
     assert len(library.consistent()) == len(books)
+
+
+def test_only_the_cycles_give_way_to_other_threads(library, books):
+    library.put(books[:3])
+    library.process = library.start()
+    try:
+        library.await_log("cycle done")
+        threads = Path(f"/proc/{library.process.pid}/task").iterdir()
+        assert os.getpriority(os.PRIO_PROCESS, library.process.pid) == os.nice(0)
+        assert max(os.getpriority(os.PRIO_PROCESS, int(thread.name)) for thread in threads) == min(os.nice(0) + 10, 19)
+    finally:
+        library.process.kill()

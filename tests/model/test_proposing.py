@@ -67,11 +67,12 @@ def test_a_list_is_padded_however_many_better_labels_are_barred(model, held_out)
     assert [item.label for item in lists["subjects"].items] == [model.vocabularies["subjects"][at] for at in best[30:]]
 
 
-def test_the_scorer_is_not_asked_again_for_labels_that_the_cut_would_drop(model, held_out, monkeypatch):
+@pytest.mark.parametrize(("cut", "again"), [(Cut(0.5, 10, 20), []), (Cut.best(20), [{"subjects": 41}])])
+def test_the_scorer_is_asked_again_only_for_labels_that_a_cut_would_keep(model, held_out, monkeypatch, cut, again):
     asked, score = [], Ensemble.score
     monkeypatch.setattr(Ensemble, "score", lambda self, batch, k: asked.append(k) or score(self, batch, k))
-    model.propose(held_out, {"subjects": Cut(0.5, 10, 20)}, barred={"subjects": range(5)})
-    assert asked == [20]
+    model.propose(held_out, {"subjects": cut, "classes": Cut.best(1)}, barred={"subjects": range(5)})
+    assert asked[1:] == again
 
 
 def test_labels_explained_afterwards_have_the_evidence_that_proposing_gives(model, held_out):

@@ -117,6 +117,12 @@ def test_a_new_installation_is_told_its_next_steps(doctor, tmp_path):
     assert "enricher user add" in found["warn review"]
 
 
+def test_a_language_that_the_vocabulary_lacks_is_found(doctor, tmp_path):
+    (tmp_path / "headings.csv").write_text("uri,label_de\nhttp://example.org/1,Baum\n")
+    found = doctor({"subjects.vocabulary": "headings.csv", "subjects.language": "fi"})
+    assert "no names in 'fi'" in found["FAIL subjects.vocabulary"]
+
+
 def test_a_damaged_store_and_model_are_found(doctor, tmp_path):
     (tmp_path / "catalogue").mkdir()
     (tmp_path / "catalogue" / "books.jsonl").write_text('{"id": "a"}')

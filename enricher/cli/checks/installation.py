@@ -30,7 +30,7 @@ def check_catalogue_folder(config: Config) -> Iterator[Finding]:
     elif not files:
         yield Finding("warn", "folder.path", f"{folder} is empty", mend)
     else:
-        yield Finding("ok", "folder.path", f"{folder} has {len(files):,} files")
+        yield Finding("ok", "folder.path", f"{folder} has {len(files):,} {'file' if len(files) == 1 else 'files'}")
 
 
 def check_output_folders(config: Config) -> Iterator[Finding]:

@@ -75,16 +75,6 @@ def test_the_scorer_is_asked_again_only_for_labels_that_a_cut_would_keep(model, 
     assert asked[1:] == again
 
 
-def test_labels_explained_afterwards_have_the_evidence_that_proposing_gives(model, held_out):
-    for book in held_out:
-        [lists] = model.propose([book], dict.fromkeys(model.vocabularies, Cut.best(5)), explain=True)
-        labels = {t: model.vocabularies[t].positions(item.label.key for item in own.items) for t, own in lists.items()}
-        for target, (evidence, similar) in model.explain(book, labels).items():
-            assert list(evidence.values()) == [item.evidence for item in lists[target].items]
-            assert similar == lists[target].similar
-        assert model.explain(book, labels).keys() == lists.keys()
-
-
 def test_a_renamed_heading_keeps_its_books():
     vocabulary = Vocabulary("subjects", [Label("Ukraine war", "x:1", other_names=("Ukraine conflict",))])
     model = fit_model([Book("1", title="Donbas", subjects=("Ukraine conflict",))], GRAPH, {"subjects": vocabulary})

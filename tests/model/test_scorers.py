@@ -84,3 +84,13 @@ def test_suggestions_explain_themselves_in_the_books_own_words(model, held_out, 
                 for position in evidence.similar:
                     other = model.holdings.ids.all().index(proposals.similar[position].id)
                     assert model.vocabularies[target].find(item.label.key) in model.holdings.gold[target].row(other)
+
+
+def test_labels_explained_afterwards_have_the_evidence_that_proposing_gives(model, held_out, scorer):
+    for book, lists in zip(held_out, model.propose(held_out, CUTS, scorer, explain=True), strict=True):
+        labels = {t: model.vocabularies[t].positions(item.label.key for item in own.items) for t, own in lists.items()}
+        reasons = model.explain(book, labels, scorer)
+        assert set(reasons) == {target for target, own in lists.items() if own.items}
+        for target, (evidence, similar) in reasons.items():
+            assert list(evidence.values()) == [item.evidence for item in lists[target].items]
+            assert similar == lists[target].similar

@@ -1,0 +1,19 @@
+import pytest
+
+from enricher.book import TARGETS, Book
+from enricher.demo import shelf
+from enricher.model.fitting import fit_model
+from enricher.model.recipe import Recipe
+from enricher.scorers.names import SCORERS
+from enricher.suggestions import Evidence
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit_model(shelf.indexed_books()[:60], Recipe(tuple(SCORERS), parameters={"ensemble": {"held_out": 1}}))
+
+
+@pytest.mark.parametrize("scorer", list(SCORERS))
+def test_no_scorer_has_anything_to_say_for_a_book_without_words(model, scorer):
+    reasons = model.explain(Book("", title="a"), dict.fromkeys(TARGETS, (0,)), scorer)
+    assert reasons == dict.fromkeys(TARGETS, ({0: Evidence()}, ()))

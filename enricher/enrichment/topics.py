@@ -13,6 +13,7 @@ from enricher.model.model import Model
 from enricher.store import topic_groups
 from enricher.store.database import Store
 from enricher.store.fingerprints import settings_fingerprint
+from enricher.store.labels import label_keys
 from enricher.store.standings import numbers_of, records_of
 from enricher.suggestions import Suggestions
 from enricher.vocabulary import Vocabulary
@@ -50,7 +51,7 @@ def _groups(
 
 def _positions(store: Store, vocabulary: Vocabulary) -> Array:
     """By the store's label id, the position in the vocabulary, or -1. The last stands for all later ids."""
-    keys = topic_groups.label_keys(store, vocabulary.target)
+    keys = label_keys(store.connection, vocabulary.target)
     positions = np.full(max(keys, default=0) + 2, -1, np.int32)
     positions[list(keys)] = [-1 if (position := vocabulary.find(key)) is None else position for key in keys.values()]
     return positions

@@ -12,10 +12,11 @@ from msgspec import Meta
 
 from enricher.arrays import Array, Rows
 from enricher.book import Target
-from enricher.cores import inner_kernel, kernel
+from enricher.cores import kernel
 from enricher.scorers.best import offer, padded, pick_best
 from enricher.scorers.prefetching import prefetch_vector
 from enricher.scorers.scorer import TELLING, Count, Grounds, Lengths, Lesson, Parameters
+from enricher.scorers.vectors import add_to, dot
 from enricher.suggestions import Suggestions
 from enricher.text.analyser import Batch
 
@@ -89,10 +90,9 @@ def _hidden(vectors: Array, scales: Array, features: Rows) -> Array:
     for book, own in enumerate(hidden):
         for entry in range(features.offsets[book], features.offsets[book + 1]):
             prefetch_vector(vectors, min(features.ids[min(entry + _AHEAD, len(features.ids) - 1)], len(scales) - 1))
-            if features.ids[entry] < len(scales):
-                vector, weight = vectors[features.ids[entry]], features.values[entry] * scales[features.ids[entry]]
-                for i in range(len(own)):
-                    own[i] += weight * np.float32(vector[i])
+            feature = features.ids[entry]
+            if feature < len(scales):
+                add_to(hidden, book, features.values[entry] * scales[feature], vectors, feature)
         own /= max(np.sqrt(np.sum(own * own)), np.float32(1e-9))
     return hidden
 
@@ -107,14 +107,6 @@ def _pick(cosines: Array, sharpness: float, priors: Array, ids: Array, best: Arr
             pick_best(logits, -1e8, ids[book], best[book])
 
 
-@inner_kernel
-def _dot(some: Array, row: int, others: Array, other_row: int) -> np.float32:
-    one, other, product = some[row], others[other_row], np.float32(0)
-    for i in range(len(one)):
-        product += np.float32(one[i]) * np.float32(other[i])
-    return product
-
-
 @kernel
 def _judge(hidden: Array, labels: Array, priors: Array, sharpness: float, candidates: Rows) -> tuple[Array, Array]:
     cosines, shares = np.empty(len(candidates.ids), np.float32), np.empty(len(candidates.ids), np.float32)
@@ -123,7 +115,7 @@ def _judge(hidden: Array, labels: Array, priors: Array, sharpness: float, candid
         total = 1e-300
         for at in range(start, stop):
             prefetch_vector(labels, candidates.ids[min(at + _AHEAD, len(cosines) - 1)])
-            cosine = _dot(hidden, book, labels, candidates.ids[at]) * _UNIT
+            cosine = dot(hidden, book, labels, candidates.ids[at]) * _UNIT
             cosines[at], shares[at] = cosine, np.exp(sharpness * (cosine - 1) + priors[candidates.ids[at]])
             total += shares[at]
         for at in range(start, stop):
@@ -140,7 +132,7 @@ def _telling_features(vectors: Array, scales: Array, labels: Array, features: Ro
             for entry in range(features.offsets[book], features.offsets[book + 1] if label >= 0 else 0):
                 feature, share = features.ids[entry], np.float32(0)
                 if feature < len(scales):
-                    share = _dot(vectors, feature, labels, label) * scales[feature] * features.values[entry]
+                    share = dot(vectors, feature, labels, label) * scales[feature] * features.values[entry]
                 if share > 0:
                     count = offer(telling[book, place], shares, count, entry, share)
     return telling

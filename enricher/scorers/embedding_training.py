@@ -13,10 +13,11 @@ from torch.nn import functional
 
 from enricher.arrays import Array, Rows
 from enricher.book import Target
-from enricher.cores import inner_kernel, kernel, prefetch
+from enricher.cores import kernel, prefetch
 from enricher.progress import tracked
 from enricher.scorers.prefetching import prefetch_vector
 from enricher.scorers.scorer import Lesson
+from enricher.scorers.vectors import add_to
 from enricher.text.features import PAIRS
 
 if TYPE_CHECKING:
@@ -119,20 +120,13 @@ def train(lesson: Lesson, parameters: "EmbeddingParameters") -> tuple[Array, dic
     return vectors.rows[:width], directions, {target: own.priors for target, own in targets.items()}
 
 
-@inner_kernel
-def _add(rows: Array, row: int, factor: np.float32, others: Array, other_row: int) -> None:
-    one, other = rows[row], others[other_row]
-    for i in range(len(one)):
-        one[i] += factor * other[i]
-
-
 @kernel
 def _sums(rows: Array, bags: Rows) -> Array:
     sums = np.zeros((len(bags.offsets) - 1, rows.shape[1]), np.float32)
     for bag in range(len(sums)):
         for entry in range(bags.offsets[bag], bags.offsets[bag + 1]):
             prefetch_vector(rows, bags.ids[min(entry + _AHEAD, len(bags.ids) - 1)])
-            _add(sums, bag, bags.values[entry], rows, bags.ids[entry])
+            add_to(sums, bag, bags.values[entry], rows, bags.ids[entry])
     return sums
 
 
@@ -148,4 +142,4 @@ def _learn(rows: Array, squares: Array, bags: Rows, gradients: Array, rate: floa
             prefetch(squares, ahead)
             at, weight = bags.ids[entry], bags.values[entry]
             squares[at] += weight * weight * square
-            _add(rows, at, -np.float32(rate * weight / np.sqrt(squares[at])), gradients, bag)
+            add_to(rows, at, -np.float32(rate * weight / np.sqrt(squares[at])), gradients, bag)

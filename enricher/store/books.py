@@ -183,7 +183,7 @@ class Recorder:
         rows = []
         for target, ids in self._label_ids.items():
             listed = [(number, lists[target].items) for number, lists in books if target in lists]
-            if unmet := [item.label for _, items in listed for item in items if item.label not in ids]:
+            if unmet := dict.fromkeys(item.label for _, items in listed for item in items if item.label not in ids):
                 by_key = label_ids(connection, target, unmet)
                 ids.update((label, by_key[label.key]) for label in unmet)
             rows += [

@@ -19,3 +19,7 @@ def label_ids(connection: sqlite3.Connection, target: Target, labels: Collection
     )
     keys = as_json(label.key for label in labels)
     return dict(select(connection, "key, id", f"labels WHERE target = ? AND key IN {LISTED}", target, keys))
+
+
+def label_keys(connection: sqlite3.Connection, target: Target) -> dict[int, str]:
+    return dict(select(connection, "id, key", "labels WHERE target = ?", target))

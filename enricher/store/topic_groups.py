@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from enricher.arrays import Array
-from enricher.book import Target
 from enricher.store.bulk import LISTED, MILLIONTHS, as_json, integer_columns, select
 from enricher.store.database import Store
 
@@ -44,7 +43,3 @@ def proposed(store: Store, books: Sequence[int], limit: int) -> list[Array]:
         "json_each(?) j CROSS JOIN proposals ON book = j.value WHERE rank < ?",
         *(as_json(books), limit),
     )
-
-
-def label_keys(store: Store, target: Target) -> dict[int, str]:
-    return dict(select(store.connection, "id, key", "labels WHERE target = ?", target))
